@@ -1,0 +1,34 @@
+"""Adapt phrase-based translation models to a domain.
+
+The names in `__all__` are the public API, kept in every later release. Modules are private.
+Each name is imported on first use, so that `import ldpt` loads neither polars, numba nor torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ldpt.errors import InputError, LdptError, SettingsError
+
+if TYPE_CHECKING:
+    from ldpt.model import Model as Model
+    from ldpt.model import load as load
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Model": "ldpt.model",
+    "load": "ldpt.model",
+}
+
+__all__ = ["InputError", "LdptError", "SettingsError"]
+__all__ += list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ldpt' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,92 @@
+"""A parallel corpus as integer arrays: what the readers give and all later stages take.
+
+It lies in a scratch folder and is mapped, not loaded, so tasks are handed its path.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_SENTENCE_WORDS = 65_535  # positions inside a sentence are 16 bits wide
+SEPARATOR = "|||"
+
+
+def word_order(word: str) -> bytes:
+    """The sort key under which phrases compare word by word as their table lines do bytewise."""
+    return word.encode() + b" "
+
+
+def mapped(path: Path, dtype: type[np.generic]) -> NDArray[Any]:
+    """A read-only view of a file of raw numbers, such as `ndarray.tofile` writes."""
+    if path.stat().st_size:
+        return np.asarray(np.memmap(path, dtype, mode="r"))
+    return np.frombuffer(b"", dtype)  # an empty file cannot be mapped
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    """The sentences of one language.
+
+    Files: STEM.words (one word a line), STEM.tokens (int32) and STEM.offsets (int64). A word's id
+    is its line from 0. Words are sorted by `word_order`, and `SEPARATOR` is always among them,
+    though never in a sentence.
+    """
+
+    stem: Path
+
+    @property
+    def tokens(self) -> NDArray[np.int32]:
+        """[tokens]: the word ids of all sentences in a row."""
+        return mapped(self.stem.with_suffix(".tokens"), np.int32)
+
+    @property
+    def offsets(self) -> NDArray[np.int64]:
+        """[sentences + 1]: sentence s is tokens[offsets[s] : offsets[s + 1]]."""
+        return mapped(self.stem.with_suffix(".offsets"), np.int64)
+
+    @property
+    def spellings(self) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+        """The vocabulary for kernels: word w and a newline are text[starts[w] : starts[w + 1]]."""
+        text = mapped(self.stem.with_suffix(".words"), np.uint8)
+        return text, np.concatenate(([0], np.flatnonzero(text == ord("\n")) + 1))
+
+    def words(self) -> list[str]:
+        """The vocabulary by id."""
+        return self.stem.with_suffix(".words").read_bytes().decode().split("\n")[:-1]
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+
+@dataclass(frozen=True, slots=True)
+class Bitext:
+    """Sentence pairs with their links, one for each input line. A skipped pair is empty.
+
+    Files: those of the sides `source` and `target`, links.points (uint16) and links.offsets (int64).
+    """
+
+    folder: Path
+
+    @property
+    def source(self) -> Side:
+        return Side(self.folder / "source")
+
+    @property
+    def target(self) -> Side:
+        return Side(self.folder / "target")
+
+    @property
+    def links(self) -> NDArray[np.uint16]:
+        """[links, 2]: source and target position; distinct, sorted by target and then source."""
+        return mapped(self.folder / "links.points", np.uint16).reshape(-1, 2)
+
+    @property
+    def link_offsets(self) -> NDArray[np.int64]:
+        """[sentences + 1], cutting `links`."""
+        return mapped(self.folder / "links.offsets", np.int64)
+
+    def __len__(self) -> int:
+        return len(self.source)

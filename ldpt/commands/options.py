@@ -1,0 +1,42 @@
+"""Options that several commands share. Their names are the API's keyword arguments."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    """One decorator from several, which are listed in `--help` in the order given."""
+
+    def decorate(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+source = click.option("-s", "--source", metavar="LANG", help="Source language code, such as es.")
+target = click.option("-t", "--target", metavar="LANG", help="Target language code, such as en.")
+languages = together(source, target)
+
+force = click.option("--force", is_flag=True, help="Replace the output if it exists.")
+output_folder = together(
+    click.option("-o", "--output", required=True, metavar="DIR", help="The folder to write."), force
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+threads = click.option("--threads", type=int, metavar="N", help="Threads.  [default: all cores]")
+machine = together(
+    threads,
+    click.option(
+        "--memory", metavar="SIZE", help="Memory limit, such as 8G.  [default: half the machine's]"
+    ),
+    click.option("--tmp-dir", metavar="DIR", help="Scratch folder.  [default: beside the output]"),
+)
+cluster = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler, over shared folders."
+)

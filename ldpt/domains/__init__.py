@@ -1,0 +1,1 @@
+"""Latent domains: how relevant each sentence is, and what it should weigh."""

@@ -1,0 +1,1 @@
+"""The commands of the API: each wires readers, estimators and writers together."""

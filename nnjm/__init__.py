@@ -1,0 +1,1 @@
+"""The neural joint model: examples, training, fusion and NPLM files."""

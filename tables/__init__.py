@@ -1,0 +1,1 @@
+"""Phrase, lexical and reordering tables: extraction, scoring, Parquet and Moses text."""
