@@ -65,7 +65,7 @@ class Side:
 class Bitext:
     """Sentence pairs with their links, one for each input line. A skipped pair is empty.
 
-    Files: those of the sides `source` and `target`, links.points (uint16) and links.offsets (int64).
+    Files: the sides `source` and `target`, links.points (uint16) and links.offsets (int64).
     """
 
     folder: Path

@@ -48,7 +48,7 @@ class Model:
         parts = sorted((self.path / "store" / name).glob("*.parquet"))
         if not parts:
             raise InputError(
-                self.path, None, f"this model, made by `ldpt {self.manifest.command}`, has no {name}",
+                self.path, None, f"this model from `ldpt {self.manifest.command}` has no {name}",
                 "docs/store.md says which command stores which frames.",
             )  # fmt: skip
         return pl.scan_parquet(parts, glob=False)
