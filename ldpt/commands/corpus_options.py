@@ -1,0 +1,25 @@
+"""The options of every command that reads a corpus. Their names are those of `Reading`."""
+
+import click
+
+from ldpt.commands.options import languages, together
+from ldpt.corpus.options import CASES, MAX_WORDS
+
+corpus_options = together(
+    languages,
+    click.option(
+        "--raw/--no-raw",
+        default=None,
+        help="Tokenise, lower-case and escape the text as Moses does.  "
+        "[default: only for a model that was made so]",
+    ),
+    click.option(
+        "--case",
+        type=click.Choice(CASES),
+        help="Lower-case, truecase or leave the text.  [default: lower with --raw, else keep]",
+    ),
+    click.option("--escape", is_flag=True, help="Escape | [ ] < > & ' \" in tokenised text."),
+    click.option(
+        "--max-words", default=MAX_WORDS, metavar="N", help="Skip pairs with a longer sentence."
+    ),
+)
