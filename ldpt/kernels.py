@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event, types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from ldpt.progress import log
@@ -25,6 +27,42 @@ def kernel(function: _Function) -> _Function:
 def inline(function: _Function) -> _Function:
     """A small step of a kernel, pasted into its callers so that a call costs nothing."""
     return cast(_Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+
+
+def _load_word(_typing: Any, array: Any, _at: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        place = _address(context, builder, array, *values)
+        return builder.load(builder.bitcast(place, ir.IntType(64).as_pointer()), align=1)
+
+    return types.int64(array, types.int64), emit
+
+
+def _store_word(_typing: Any, array: Any, _at: Any, _word: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        place = _address(context, builder, array, *values[:2])
+        builder.store(values[2], builder.bitcast(place, ir.IntType(64).as_pointer()), align=1)
+
+    return types.void(array, types.int64, types.int64), emit
+
+
+def _copy_bytes(_typing: Any, sink: Any, _at: Any, source: Any, _start: Any, _length: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        to = _address(context, builder, sink, *values[:2])
+        cgutils.raw_memcpy(
+            builder, to, _address(context, builder, source, *values[2:4]), values[4], 1
+        )
+
+    return types.void(sink, types.int64, source, types.int64, types.int64), emit
+
+
+# For kernels, on contiguous uint8 arrays, with no bounds check. A word is eight bytes, as int64.
+load_word: Callable[[Array, int], int] = intrinsic(_load_word)  # (array, at)
+store_word: Callable[[Array, int, int], None] = intrinsic(_store_word)  # (array, at, word)
+copy_bytes: Callable[[Array, int, Array, int, int], None] = intrinsic(_copy_bytes)  # as memcpy
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -1,0 +1,61 @@
+"""A stored table: a folder of Parquet parts which, in name order, hold its rows in order."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ldpt.files import atomic_file, gzip_member
+from ldpt.jobs import Job
+from ldpt.tables.layout import LineLayout
+from ldpt.tables.text import as_arrow, format_lines
+
+if TYPE_CHECKING:
+    import polars as pl
+
+BATCH_ROWS = 1 << 16  # the rows of a Parquet row group, and of a gzip member
+
+
+def line_order() -> "pl.Expr":
+    """The key by which Moses sorts a table: the bytes of `source ||| target ||| `."""
+    import polars as pl
+
+    return pl.concat_str("source", pl.lit(" ||| "), "target", pl.lit(" ||| "))
+
+
+def write_part(part: "pl.DataFrame | pa.Table", folder: Path, number: int) -> None:
+    """Store these rows as the part `number` of the table in `folder`."""
+    table = as_arrow(part)
+    with atomic_file(folder / f"part-{number:06}.parquet") as draft:
+        pq.write_table(
+            table, draft, row_group_size=BATCH_ROWS, compression="zstd", compression_level=1,
+            use_dictionary=False, write_statistics=["source"], store_schema=False,
+        )  # fmt: skip
+
+
+def part_files(folder: Path) -> list[Path]:
+    """The parts of a table, in order."""
+    return sorted(folder.glob("part-*.parquet"))
+
+
+def compressed_lines(part: "pl.DataFrame | pa.Table", layout: LineLayout) -> bytes:
+    """The Moses lines of these rows, as gzip members."""
+    table = as_arrow(part)
+    batches = (table.slice(start, BATCH_ROWS) for start in range(0, len(table) or 1, BATCH_ROWS))
+    return b"".join(gzip_member(format_lines(batch, layout)) for batch in batches)
+
+
+def write_text(job: Job, folder: Path, layout: LineLayout, output: Path) -> None:
+    """Write the table stored in `folder` as gzipped Moses text."""
+    task = partial(_part_text, layout)
+    with atomic_file(output) as draft, draft.open("wb") as sink:
+        sink.writelines(job.map(f"Writing {output.name}", task, part_files(folder)))
+
+
+def _part_text(layout: LineLayout, part: Path) -> bytes:
+    with pq.ParquetFile(part) as file:
+        printed = {"source", "target", "links", "tail", *layout.scores, *layout.counts}
+        columns = [name for name in file.schema_arrow.names if name in printed]
+        return compressed_lines(file.read(columns, use_threads=False), layout)
