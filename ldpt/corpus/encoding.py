@@ -1,0 +1,161 @@
+"""Columns of text to a `Bitext`: parse them in blocks, match their lines, and join the result."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ldpt.bitext import Bitext, Side
+from ldpt.corpus.columns import Block, Columns
+from ldpt.corpus.faults import Problem, merged
+from ldpt.corpus.links import LinkBlock, encode_links, out_of_range, write_links
+from ldpt.corpus.words import WordBlock, encode_words, write_side
+from ldpt.jobs import Job
+from ldpt.kernels import Array
+
+
+@dataclass(slots=True)
+class Encoded:
+    """One corpus, parsed. A row is a line of each of its columns."""
+
+    columns: Columns
+    blocks: dict[str, list[Any]]  # by role: WordBlocks or LinkBlocks
+    keep: Array  # [rows]
+    problems: list[Problem]
+
+    def per_row(self, role: str, field: str = "lengths") -> Array:
+        """A field of the role's blocks, joined; zeros if the corpus has no such column."""
+        parts = [getattr(block, field) for block in self.blocks.get(role, ())]
+        return np.concatenate(parts)[: len(self.keep)] if parts else np.zeros_like(self.keep, "i4")
+
+    def masked_blocks(self, role: str) -> Iterator[tuple[Any, Array]]:
+        row = 0
+        for block in self.blocks.get(role, ()):
+            keep = np.zeros(len(block.lengths), np.bool_)
+            known = self.keep[row : row + len(keep)]  # blank lines at the end are no rows
+            keep[: len(known)] = known
+            yield block, keep
+            row += len(keep)
+
+
+def _encode_block(task: tuple[int, str, Block, Path]) -> tuple[int, str, WordBlock | LinkBlock]:
+    corpus, role, block, stem = task
+    return corpus, role, (encode_links if role == "links" else encode_words)(block, stem)
+
+
+def encode(job: Job, corpora: Sequence[Columns], folder: Path, max_words: int) -> list[Encoded]:
+    """Parse the corpora into `folder`, and decide which of their rows to keep."""
+    (folder / "blocks").mkdir(exist_ok=True)
+    numbers = count()
+    tasks = (
+        (index, role, block, folder / "blocks" / str(next(numbers)))
+        for index, corpus in enumerate(corpora)
+        for role, column in corpus.present().items()
+        for block in column.blocks()
+    )
+    blocks: list[dict[str, list[Any]]] = [{role: [] for role in c.present()} for c in corpora]
+    for index, role, block in job.map("Reading", _encode_block, tasks):
+        blocks[index][role].append(block)
+    return [_match(c, parsed, max_words) for c, parsed in zip(corpora, blocks, strict=True)]
+
+
+def _match(columns: Columns, blocks: dict[str, list[Any]], max_words: int) -> Encoded:
+    counts = {role: _line_counts(parsed) for role, parsed in blocks.items()}
+    rows, problems = common_rows(columns, counts)
+    problems += merged(p for parsed in blocks.values() for block in parsed for p in block.problems)
+    corpus = Encoded(columns, blocks, np.ones(rows, np.bool_), problems)
+    if not any(problem.kind == "line-counts" for problem in problems):
+        _skip_text(corpus, max_words)
+        _skip_links(corpus)
+        _require_pairs(corpus)
+    return corpus
+
+
+def _line_counts(blocks: list[Any]) -> tuple[int, int]:
+    total = filled = 0
+    for block in blocks:
+        used = block.lengths + block.malformed if isinstance(block, LinkBlock) else block.lengths
+        if used.any():
+            filled = total + int(np.flatnonzero(used)[-1]) + 1
+        total += len(used)
+    return total, filled
+
+
+def common_rows(columns: Columns, counts: dict[str, tuple[int, int]]) -> tuple[int, list[Problem]]:
+    """The rows of a corpus, from each column's lines with and without the blank ones at its end.
+
+    The texts must agree in one of the two counts. The links may end in empty lines.
+    """
+    texts = [counts[role] for role in counts if role != "links"]
+    totals, filled = ({text[k] for text in texts} for k in (0, 1))
+    rows = max(used for _, used in counts.values())
+    if min(len(totals), len(filled)) == 1 and all(total >= rows for total, _ in counts.values()):
+        return rows, []
+    each = ", ".join(f"{c.name} has {counts[role][1]:,}" for role, c in columns.present().items())
+    cause = f"the files have different numbers of lines: {each}"
+    fix = "Line N of each file must belong to the same pair. Find where one lost or gained a line."
+    return 0, [Problem("line-counts", "error", columns.name, cause, fix)]
+
+
+def _skip(corpus: Encoded, role: str, kind: str, bad: Array, cause: str, fix: str) -> None:
+    rows = np.flatnonzero(bad & corpus.keep)
+    if len(rows):
+        corpus.keep[rows] = False
+        column = corpus.columns.present()[role]
+        corpus.problems.append(column.problem(kind, "warning", rows, cause, fix))
+
+
+def _skip_text(corpus: Encoded, max_words: int) -> None:
+    for role in ("source", "target"):
+        if role in corpus.blocks:
+            lengths = corpus.per_row(role)
+            _skip(corpus, role, "blank", lengths == 0, f"skipped: the {role} is blank", "")
+            cause = f"skipped: the {role} has more than {max_words:,} words"
+            _skip(corpus, role, "too-long", lengths > max_words, cause, "--max-words sets this.")
+
+
+def _skip_links(corpus: Encoded) -> None:
+    column = corpus.columns.links
+    if column is None or not corpus.keep.any():
+        return
+    corpus.keep &= ~corpus.per_row("links", "malformed")
+    _skip(corpus, "links", "no-links", corpus.per_row("links") == 0, "skipped: no links", "")
+    lengths = np.stack([corpus.per_row("source"), corpus.per_row("target")], axis=1)
+    has_zero = any(block.has_zero for block in corpus.blocks["links"])
+    reach = corpus.per_row("links", "reach")
+    failed, problems = out_of_range(column, reach, lengths, corpus.keep, has_zero)
+    corpus.keep &= ~failed
+    corpus.problems += problems
+
+
+def _require_pairs(corpus: Encoded) -> None:
+    if corpus.keep.any() or any(problem.severity == "error" for problem in corpus.problems):
+        return
+    cause = "the corpus is empty: 0 lines of text were read"
+    if len(corpus.keep):
+        why = "; ".join(f"{problem.count:,} {problem.cause}" for problem in corpus.problems)
+        cause = f"{len(corpus.keep):,} lines were read and none is left ({why})"
+    fix = "Check the files, the languages and --max-words."
+    corpus.problems.append(Problem("empty", "error", corpus.columns.name, cause, fix))
+
+
+def _gathered(corpora: Sequence[Encoded], role: str) -> tuple[list[tuple[Any, Array]], Array]:
+    blocks = [block for corpus in corpora for block in corpus.masked_blocks(role)]
+    lengths = [corpus.per_row(role) * corpus.keep for corpus in corpora]
+    return blocks, np.concatenate([np.zeros(0, np.int32), *lengths])
+
+
+def join_side(corpora: Sequence[Encoded], role: str, side: Side) -> None:
+    write_side(side, *_gathered(corpora, role))
+
+
+def join(corpora: Sequence[Encoded], bitext: Bitext) -> None:
+    """Write the kept rows of all corpora, in order, and delete the blocks."""
+    join_side(corpora, "source", bitext.source)
+    join_side(corpora, "target", bitext.target)
+    write_links(bitext, *_gathered(corpora, "links"))
+    shutil.rmtree(bitext.folder / "blocks")

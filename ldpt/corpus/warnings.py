@@ -1,0 +1,176 @@
+"""The quick checks: legal input that is probably a mistake, and would mislead adaptation."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ldpt.bitext import Side
+from ldpt.corpus.faults import Problem
+from ldpt.corpus.preprocessing import ESCAPES
+from ldpt.corpus.reading import Corpora
+from ldpt.kernels import Array, kernel
+from ldpt.progress import log
+
+_SAMPLE_TOKENS = 20_000
+_EVIDENCE = 5  # occurrences, below which a difference may be chance
+_ESCAPED = re.compile("|".join(ESCAPES.values()))
+_UNESCAPED = re.compile(r"""['"<>]|^&$""")
+_ATTACHED = re.compile(r"[^\W\d_]{2}[,;?!]$|[^\W\d_]{5}\.$")
+_RESERVED = {
+    "NULL": "Moses's word tables cannot tell it from the empty word",
+    "<s>": "an ARPA language model cannot tell it from the start of a sentence",
+    "</s>": "an ARPA language model cannot tell it from the end of a sentence",
+    "<unk>": "an ARPA language model cannot tell it from an unknown word",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Sample:
+    """Word counts of each side, from tokens spread evenly over a corpus."""
+
+    name: str
+    sides: tuple[Counter[str], Counter[str]]
+
+    def count(self, pattern: re.Pattern[str]) -> int:
+        return sum(n for side in self.sides for word, n in side.items() if pattern.search(word))
+
+
+def warn_about(
+    corpora: Corpora, *, mix: Sequence[int], seeds: Sequence[int] = (), held_out: Sequence[int] = ()
+) -> None:
+    """Log the quick checks' findings. The arguments are indices of `corpora`."""
+    for problem in quick_checks(corpora, mix=mix, seeds=seeds, held_out=held_out):
+        log.warning("%s", problem)
+
+
+def quick_checks(
+    corpora: Corpora, *, mix: Sequence[int], seeds: Sequence[int] = (), held_out: Sequence[int] = ()
+) -> Iterator[Problem]:
+    """Compare each corpus with the first, and the held-out ones with all the others."""
+    training = [*mix, *seeds]
+    sides = corpora.bitext.source, corpora.bitext.target
+    samples = []
+    for index in (*training, *held_out):
+        source, target = (_word_counts(side, corpora.rows[index]) for side in sides)
+        samples.append(_Sample(corpora.names[index], (source, target)))
+    for sample in samples:
+        yield from _untokenised(sample)
+    for sample in samples[1:]:
+        if swapped := list(_swapped(samples[0], sample)):
+            yield from swapped
+        else:
+            yield from _cased(samples[0], sample)
+        yield from _escaped(samples[0], sample)
+    yield from _reserved_words(corpora, training)
+    if held_out and training:
+        yield from _leaked(corpora, training, held_out)
+
+
+def _word_counts(side: Side, rows: range) -> Counter[str]:
+    tokens = side.tokens[side.offsets[rows.start] : side.offsets[rows.stop]]
+    ids, counts = np.unique(tokens[:: len(tokens) // _SAMPLE_TOKENS + 1], return_counts=True)
+    spellings, starts = side.spellings
+    text = spellings.data
+    spans = zip(starts[ids].tolist(), starts[ids + 1].tolist(), counts.tolist(), strict=True)
+    return Counter({str(text[start : end - 1], "utf-8"): n for start, end, n in spans})
+
+
+def _untokenised(sample: _Sample) -> Iterator[Problem]:
+    attached, tokens = sample.count(_ATTACHED), sum(side.total() for side in sample.sides)
+    if attached >= max(_EVIDENCE, 0.015 * tokens):
+        cause = f"the text looks untokenised: {attached / tokens:.0%} of words end in punctuation"
+        yield Problem("untokenised", "warning", sample.name, cause, "Add --raw to tokenise it.")
+
+
+def _swapped(first: _Sample, other: _Sample) -> Iterator[Problem]:
+    def likeness(a: Counter[str], b: Counter[str]) -> float:
+        a_total, b_total = a.total(), b.total()
+        shared = (word for word in a.keys() & b.keys() if word.isalpha())
+        return sum(min(a[word] / a_total, b[word] / b_total) for word in shared)
+
+    straight = sum(map(likeness, first.sides, other.sides))
+    crossed = sum(map(likeness, first.sides[::-1], other.sides))
+    if crossed > 2 * straight + 0.02:
+        cause = f"the sides seem swapped: its source looks like the target of {first.name}"
+        fix = "Exchange its two files or columns, or name the columns by their language codes."
+        yield Problem("swapped", "warning", other.name, cause, fix)
+
+
+def _cased(first: _Sample, other: _Sample) -> Iterator[Problem]:
+    def capitals(words: Counter[str]) -> float:
+        return sum(n for w, n in words.items() if w != w.lower()) / max(words.total(), 1)
+
+    for k in (0, 1):
+        plain, cased = sorted((first, other), key=lambda sample: capitals(sample.sides[k]))
+        low, high = capitals(plain.sides[k]), capitals(cased.sides[k])
+        fewest = min(first.sides[k].total(), other.sides[k].total())
+        if high >= max(0.01, 20 * low) and high * fewest >= _EVIDENCE:
+            cause = f"{cased.name} has capitals but {plain.name} is lower-cased"
+            fix = "Adaptation would take that for the domain. Add --case lower."
+            yield Problem("case", "warning", other.name, cause, fix)
+            return
+
+
+def _escaped(first: _Sample, other: _Sample) -> Iterator[Problem]:
+    for escaped, plain in ((first, other), (other, first)):
+        if escaped.count(_ESCAPED) > escaped.count(_UNESCAPED) and (
+            plain.count(_UNESCAPED) > plain.count(_ESCAPED)
+        ):
+            cause = f"{escaped.name} has Moses's escapes, such as &apos;, but {plain.name} has not"
+            fix = "Adaptation would take that for the domain. Add --escape."
+            yield Problem("escapes", "warning", other.name, cause, fix)
+
+
+def _reserved_words(corpora: Corpora, indices: Sequence[int]) -> Iterator[Problem]:
+    for role, side in (("source", corpora.bitext.source), ("target", corpora.bitext.target)):
+        vocabulary = b"\n" + side.spellings[0].tobytes()
+        for word, clash in _RESERVED.items():
+            at = vocabulary.find(f"\n{word}\n".encode())
+            if at < 0 or (role == "source" and word != "NULL"):
+                continue
+            found = np.zeros(len(side), np.bool_)
+            places = np.flatnonzero(side.tokens == vocabulary.count(b"\n", 0, at))
+            found[np.searchsorted(side.offsets, places, side="right") - 1] = True
+            cause = f"{word} stays a word in the phrase table, but {clash}"
+            fix = "Add --case lower." if word == "NULL" else "Add --escape."
+            for index in indices:
+                yield from _in_rows(corpora, index, role, found, "reserved-word", cause, fix)
+
+
+def _in_rows(
+    corpora: Corpora, index: int, role: str, found: Array, kind: str, cause: str, fix: str
+) -> Iterator[Problem]:
+    span = corpora.rows[index]
+    if len(rows := np.flatnonzero(found[span.start : span.stop])):
+        yield corpora.originals[index].present()[role].problem(kind, "warning", rows, cause, fix)
+
+
+@kernel
+def _hash_sentences(tokens: Array, offsets: Array, hashes: Array) -> None:
+    for sentence in range(len(hashes)):
+        value = np.uint64(0)
+        for k in range(offsets[sentence], offsets[sentence + 1]):
+            value = (value + np.uint64(tokens[k] + 1)) * np.uint64(0x9E3779B97F4A7C15)
+            value ^= value >> np.uint64(29)
+        hashes[sentence] = value
+
+
+def _leaked(
+    corpora: Corpora, training: Sequence[int], held_out: Sequence[int]
+) -> Iterator[Problem]:
+    source = corpora.bitext.source
+    hashes = np.empty(len(source), np.uint64)
+    _hash_sentences(source.tokens, source.offsets, hashes)
+    spans = corpora.rows
+    seen = np.sort(np.concatenate([hashes[spans[i].start : spans[i].stop] for i in training]))
+    found = np.zeros(len(source), np.bool_)
+    for index in held_out:
+        rows = slice(spans[index].start, spans[index].stop)
+        nearest = seen[np.searchsorted(seen, hashes[rows]).clip(max=len(seen) - 1)]
+        found[rows] = (nearest == hashes[rows]) & corpora.kept[rows]
+        cause = "this held-out source sentence is also in the training data"
+        fix = "Held-out figures will look better than they are. Remove it from one of the two."
+        yield from _in_rows(corpora, index, "source", found, "overlap", cause, fix)

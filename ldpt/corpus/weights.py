@@ -1,0 +1,53 @@
+"""Sentence weights: one number for each line of a corpus."""
+
+import io
+import math
+import os
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldpt.corpus.faults import shortened
+from ldpt.errors import InputError, SettingsError
+from ldpt.files import StrPath, read_blocks
+
+_FIX = "Write one number, 0 or more, on each line, with a point for decimals."
+
+
+def read_weights(
+    weights: StrPath | Sequence[float] | NDArray[np.floating], lines: int
+) -> NDArray[np.float64]:
+    """The weights in a file or a sequence, checked to be `lines` finite numbers from 0 up."""
+    if not isinstance(weights, str | os.PathLike):
+        values = np.array(weights, np.float64)
+        if values.shape != (lines,) or not (np.isfinite(values) & (values >= 0)).all():
+            raise SettingsError(f"weights must be {lines:,} numbers, 0 or more: one for each pair")
+        return values
+
+    blocks = [_numbers(weights, line, block) for line, block in read_blocks(weights, 1 << 20)]
+    values = np.concatenate([np.zeros(0), *blocks])
+    blank = np.isnan(values)
+    found = int(np.flatnonzero(~blank).max(initial=-1)) + 1  # blank lines at the end do not count
+    if blank[:found].any():
+        raise InputError(weights, int(blank.argmax()) + 1, "the line is blank", _FIX)
+    if found != lines:
+        raise InputError(
+            weights, None, f"there are {found:,} weights for {lines:,} lines of text",
+            "Give one weight for each line of the corpora, in order, skipped lines included.",
+        )  # fmt: skip
+    return values[:found]
+
+
+def _numbers(path: StrPath, first_line: int, block: bytes) -> NDArray[np.float64]:
+    """The number on each line, NaN for a blank one."""
+    values = []
+    for line, text in enumerate(io.BytesIO(block), first_line):
+        try:
+            value = math.nan if text.isspace() else float(text)
+        except ValueError:
+            value = -1
+        if not (0 <= value < math.inf or text.isspace()):
+            raise InputError(path, line, f"{shortened(text.decode().strip())} is no weight", _FIX)
+        values.append(value)
+    return np.array(values, np.float64)
