@@ -1,0 +1,1 @@
+"""N-gram language models: estimating them, reading them and querying them."""
