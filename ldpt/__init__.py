@@ -12,16 +12,22 @@ from ldpt.errors import InputError, LdptError, SettingsError
 if TYPE_CHECKING:
     from ldpt.model import Model as Model
     from ldpt.model import load as load
+    from ldpt.pipelines.ini import ini as ini
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "Model": "ldpt.model",
+    "ini": "ldpt.pipelines.ini",
     "load": "ldpt.model",
 }
 
 __all__ = ["InputError", "LdptError", "SettingsError"]
 __all__ += list(_HOMES)
+
+# `ldpt.ini` is a function. The subpackage would take that name whenever it is first imported.
+import_module("ldpt.ini")
+del globals()["ini"]
 
 
 def __getattr__(name: str) -> Any:

@@ -12,6 +12,7 @@ from ldpt.ini.syntax import Feature, Value
 
 MAX_INI_BYTES = 1 << 24
 _PREPROCESSING = "# ldpt preprocessing: "
+_CONVERT = "Convert it with Moses's scripts/training/convert-moses-ini-to-v2.perl."
 _Changes = dict[int, list[str]]  # the lines that take the place of a line, by its number
 
 
@@ -138,7 +139,7 @@ class Ini:
         if options:
             changes[feature.value.line] = [self._changed_line(feature, options)]
         stated = self._weights.get(name)
-        if weights is None or (stated and stated.numbers == tuple(weights)):
+        if weights is None or not len(weights) or (stated and stated.numbers == tuple(weights)):
             return self._changed(changes)
         texts = syntax.number_texts(weights)
         if stated is None or not stated.values:
@@ -158,30 +159,34 @@ class Ini:
     def with_feature(self, line: str, weights: Sequence[float]) -> "Ini":
         """Add a line of [feature] with its weights. It becomes the last feature of its type."""
         (new,) = syntax.read_features([Value(self.path, len(self.lines) + 1, line)])
-        texts = syntax.number_texts(weights)
         if not self.legacy:
             ini = self.with_values("feature", [line])
-            return ini.with_changed(ini.features[-1].name, weights=weights) if weights else ini
+            return ini.with_weights({ini.features[-1].name: weights})
         section = legacy.section_of(new.type)
         if section is None:
             raise InputError(
                 self.path, None, f"an ini of the legacy form cannot hold the feature {new.type}",
-                "Convert it with Moses's scripts/training/convert-moses-ini-to-v2.perl.",
+                _CONVERT,
             )  # fmt: skip
         codes = [code for code, kind in section.types.items() if kind == new.type]
         known = {"code": codes[0], "factors": "0-0", **new.options}
         fields = " ".join(known.get(field, "0") for field in section.fields)
-        lines = _appended(self.lines, self.sections, section.weights, texts)
+        lines = _appended(self.lines, self.sections, section.weights, syntax.number_texts(weights))
         sections = syntax.read_sections(self.path, lines)
         return Ini(self.path, _appended(lines, sections, section.name, [fields]))
 
     def without(self, *prefixes: str) -> "Ini":
         """Drop the features that `of_type` gives, with their weights."""
-        changes: _Changes = {}
-        for feature in self.of_type(*prefixes):
-            stated = self._weights.get(feature.name)
-            changes |= {v.line: [] for v in (feature.value, *(stated.values if stated else ()))}
-        return self._changed(changes)
+        dropped = self.of_type(*prefixes)
+        values = [feature.value for feature in dropped]
+        if self.legacy:
+            values += [
+                v for f in dropped if f.name in self._weights for v in self._weights[f.name].values
+            ]
+        else:
+            labels = tuple(feature.name + end for feature in dropped for end in "=_")
+            values += [v for v in self.sections.get("weight", []) if v.text.startswith(labels)]
+        return self._changed({value.line: [] for value in values})
 
     def with_values(self, section: str, values: Sequence[str]) -> "Ini":
         """Add lines at the end of a section, which is opened if there is none."""
@@ -222,8 +227,7 @@ class Ini:
                 line = syntax.replace_token(line, section.fields.index(key), str(value))
             else:
                 raise feature.error(
-                    f"an ini of the legacy form cannot hold the option {key}",
-                    "Convert it with Moses's scripts/training/convert-moses-ini-to-v2.perl.",
+                    f"an ini of the legacy form cannot hold the option {key}", _CONVERT
                 )
         return line
 
