@@ -1,0 +1,1 @@
+"""The small corpus of `ldpt demo`."""
