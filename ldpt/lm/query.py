@@ -1,0 +1,142 @@
+"""Back-off language models as automata: a state is the longest history that the model knows.
+
+So a state is one integer, and scoring a word is usually one look-up in a hash table. All models
+of a system share that table, each starting from a root state of its own.
+"""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ldpt.bare_kernels import bare_kernel, mix, step, table_size
+from ldpt.errors import InputError
+from ldpt.kernels import Array
+from ldpt.lm.arpa import FLOOR, Ngrams, read_arpa
+
+SPECIAL_WORDS = ("<unk>", "<s>", "</s>")  # a vocabulary starts with these
+UNKNOWN, START, END = range(3)
+
+_ARC = np.dtype([("key", "i8"), ("score", "f4"), ("state", "i4")], align=True)
+_STATE = np.dtype([("backoff", "f4"), ("shorter", "i4")], align=True)
+
+
+class LanguageModels(NamedTuple):
+    """Scores are natural logarithms. The root of model m is state m."""
+
+    arcs: Array  # a hash table keyed by state and word; key 0 marks a free slot
+    states: Array
+    spellings: Array  # [models, vocabulary]: each word itself, or UNKNOWN if the model lacks it
+    starts: Array  # [models]: the state after <s>
+
+
+def load_language_models(paths: Sequence[Path], vocabulary: pl.Series) -> LanguageModels:
+    """Read what these ARPA files say about the words of `vocabulary`."""
+    read = [_with_unknown(list(read_arpa(path, vocabulary))) for path in paths]
+    total = sum(len(ngrams.words) for parts in read for ngrams in parts)
+    models = LanguageModels(
+        np.zeros(table_size(total * 3 // 4 + 1), _ARC),
+        np.zeros(len(paths) + total, _STATE),
+        np.full((len(paths), len(vocabulary)), UNKNOWN, np.int32),
+        np.arange(len(paths), dtype=np.int32),
+    )
+    used = len(paths)
+    for root, (path, parts) in enumerate(zip(paths, read, strict=True)):
+        for words, numbers, lines in parts:
+            if words.shape[1] == 1:
+                models.spellings[root, words[:, 0]] = words[:, 0]
+            is_history = words.shape[1] < parts[-1].words.shape[1]
+            scores = numbers * np.float32(math.log(10))
+            fault = _add(models, root, words, scores, used if is_history else 0)
+            if fault >= 0:
+                raise InputError(
+                    path, int(lines[fault]),
+                    "this n-gram, or its beginning, is missing from the shorter n-grams",
+                    "Estimate the model again; every word and history needs a line of its own.",
+                )  # fmt: skip
+            used += is_history * len(words)
+        models.starts[root] = _start(models, root)
+    return models
+
+
+def _with_unknown(parts: list[Ngrams]) -> list[Ngrams]:
+    """Put in an <unk>, which the file's own replaces."""
+    words, numbers = np.full((1, 1), UNKNOWN, np.int32), np.array([[FLOOR, 0]], np.float32)
+    return [Ngrams(words, numbers, np.zeros(1, np.int64)), *parts]
+
+
+def score_phrases(models: LanguageModels, words: Array, offsets: Array) -> Array:
+    """[phrases, models]: the score of each words[offsets[k] : offsets[k + 1]] with no history.
+
+    A phrase that opens with START begins a sentence, and that word is not scored.
+    """
+    scores = np.zeros((len(offsets) - 1, len(models.starts)), np.float32)
+    _score_phrases(models, words, offsets, scores)
+    return scores
+
+
+@step
+def _slot(arcs: Array, state: int, word: int) -> tuple[int, int]:
+    """Where an arc is, or else the free slot for it; and its key."""
+    key = (np.int64(state) << 32) + word + 1
+    slot = mix(key, 0) & (len(arcs) - 1)
+    while arcs[slot].key != key and arcs[slot].key != 0:
+        slot = (slot + 1) & (len(arcs) - 1)
+    return slot, int(key)
+
+
+@step
+def advance(models: LanguageModels, model: int, state: int, word: int) -> tuple[float, int]:
+    """The score of a word in a state, and the state after it."""
+    word, score = models.spellings[model, word], 0.0
+    while True:
+        arc = models.arcs[_slot(models.arcs, state, word)[0]]
+        if arc.key != 0:
+            return score + arc.score, arc.state
+        score += models.states[state].backoff
+        state = models.states[state].shorter
+
+
+@bare_kernel
+def _start(models: LanguageModels, root: int) -> int:
+    return advance(models, root, root, START)[1]
+
+
+@bare_kernel
+def _add(models: LanguageModels, root: int, words: Array, scores: Array, first_state: int) -> int:
+    """Add n-grams of one order, as new states unless `first_state` is 0.
+
+    Returns the first that builds on something unknown, or -1.
+    """
+    arcs, last = models.arcs, words.shape[1] - 1
+    for k in range(len(words)):
+        history, word = root, words[k, last]
+        for position in range(last):
+            arc = arcs[_slot(arcs, history, words[k, position])[0]]
+            if arc.key == 0:
+                return k
+            history = arc.state
+        if models.spellings[root, word] != word:
+            return k
+        state = advance(models, root, models.states[history].shorter, word)[1] if last else root
+        if first_state:
+            new = models.states[first_state + k]
+            new.backoff, new.shorter, state = scores[k, 1], state, first_state + k
+        slot, key = _slot(arcs, history, word)
+        arcs[slot].key, arcs[slot].score, arcs[slot].state = key, scores[k, 0], state
+    return -1
+
+
+@bare_kernel
+def _score_phrases(models: LanguageModels, words: Array, offsets: Array, scores: Array) -> None:
+    for model in range(len(models.starts)):
+        for phrase in range(len(scores)):
+            state, first, end = model, offsets[phrase], offsets[phrase + 1]
+            if first < end and words[first] == START:
+                state, first = models.starts[model], first + 1
+            for at in range(first, end):
+                score, state = advance(models, model, state, words[at])
+                scores[phrase, model] += score
