@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ldpt.model import Model as Model
     from ldpt.model import load as load
     from ldpt.pipelines.ini import ini as ini
+    from ldpt.pipelines.training import train as train
 
 __version__ = "0.1.0"
 
@@ -20,6 +21,7 @@ _HOMES = {
     "Model": "ldpt.model",
     "ini": "ldpt.pipelines.ini",
     "load": "ldpt.model",
+    "train": "ldpt.pipelines.training",
 }
 
 __all__ = ["InputError", "LdptError", "SettingsError"]

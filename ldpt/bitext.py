@@ -4,6 +4,7 @@ It lies in a scratch folder and is mapped, not loaded, so tasks are handed its p
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,13 @@ class Side:
     def words(self) -> list[str]:
         """The vocabulary by id."""
         return self.stem.with_suffix(".words").read_bytes().decode().split("\n")[:-1]
+
+    def shards(self, count: int) -> list[range]:
+        """At most `count` ranges of sentences, about equal in tokens, that cover them all."""
+        offsets = self.offsets
+        inner = np.searchsorted(offsets, np.arange(1, count) * offsets[-1] // count)
+        cuts = sorted({0, *inner.tolist(), len(self)})
+        return [range(start, stop) for start, stop in pairwise(cuts)]
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -108,6 +108,12 @@ def checksum(path: StrPath) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def stamps(paths: Iterable[Path]) -> list[tuple[str, int, int, int]]:
+    """A cheap description of files that changes whenever one of them does."""
+    stats = {str(path.resolve()): path.stat() for path in paths}
+    return [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()]
+
+
 def protect_inputs(output: StrPath, inputs: Iterable[StrPath]) -> None:
     """Refuse an output that is one of the inputs, or a folder that holds one."""
     target = Path(output).resolve()

@@ -35,7 +35,6 @@ class Job:
     def __init__(self, folder: Path, executor: Executor, workers: int) -> None:
         self.folder = folder
         self.workers = workers
-        self.seconds: dict[str, float] = {}  # the wall time of each stage
         self._executor = executor
 
     def map(self, label: str, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -64,18 +63,30 @@ class Job:
 
         The result is kept as JSON, and comes back as JSON gives it (a tuple as a list).
         """
-        folder, done = self.folder / name, self.folder / f"{name}.done"
+        done = self.folder / f"{name}.done"
         if done.exists():
             log.info("Resuming: stage %s is already finished.", name)
         else:
-            started = time.perf_counter()
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir(parents=True)
-            result = json.dumps(work(folder))
+            with self.timed(name):
+                result = json.dumps(work(self.fresh_folder(name)))
             with atomic_file(done) as draft:
                 draft.write_text(result)
-            self.seconds[name] = time.perf_counter() - started
         return json.loads(done.read_text())
+
+    def fresh_folder(self, name: str) -> Path:
+        """The scratch folder `name`, emptied."""
+        self.discard(name)
+        (self.folder / name).mkdir(parents=True)
+        return self.folder / name
+
+    @contextmanager
+    def timed(self, name: str) -> Iterator[None]:
+        """Log the start and the end of a step, for benchmarks and for those who debug."""
+        log.debug("Starting %s.", name, extra={"step": name, "seconds": None})
+        started = time.perf_counter()
+        yield
+        seconds = time.perf_counter() - started
+        log.debug("Finished %s in %.2f s.", name, seconds, extra={"step": name, "seconds": seconds})
 
     def discard(self, name: str) -> None:
         """Free the disk of a stage whose every reader has finished."""

@@ -59,6 +59,15 @@ def _copy_bytes(_typing: Any, sink: Any, _at: Any, source: Any, _start: Any, _le
     return types.void(sink, types.int64, source, types.int64, types.int64), emit
 
 
+def _lowest_bit(_typing: Any, _word: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.false_bit)
+
+    return types.int64(types.int64), emit
+
+
+lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)  # for kernels: the place of the lowest 1
+
 # For kernels, on contiguous uint8 arrays, with no bounds check. A word is eight bytes, as int64.
 load_word: Callable[[Array, int], int] = intrinsic(_load_word)  # (array, at)
 store_word: Callable[[Array, int, int], None] = intrinsic(_store_word)  # (array, at, word)

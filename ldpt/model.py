@@ -45,7 +45,7 @@ class Model:
         return self._frame("history")
 
     def _frame(self, name: str) -> pl.LazyFrame:
-        parts = sorted((self.path / "store" / name).glob("*.parquet"))
+        parts = sorted((self.path / "store" / name).glob("part-*.parquet"))
         if not parts:
             raise InputError(
                 self.path, None, f"this model from `ldpt {self.manifest.command}` has no {name}",

@@ -59,3 +59,16 @@ def bucket_order(buckets: Array, count: int) -> tuple[Array, Array]:
         order[starts[buckets[k] + 1]] = k
         starts[buckets[k] + 1] += 1
     return order, starts[:-1]
+
+
+def save_arrays(path: Path, *arrays: Array) -> None:
+    """Write arrays one after another, for a later task."""
+    with atomic_file(path) as draft, draft.open("wb") as sink:
+        for array in arrays:
+            np.save(sink, array)
+
+
+def load_arrays(path: Path, count: int) -> list[Array]:
+    """The first `count` arrays that `save_arrays` wrote."""
+    with path.open("rb") as file:
+        return [np.load(file) for _ in range(count)]

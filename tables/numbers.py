@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from ldpt.kernels import Array, inline, kernel
 
 MAX_NUMBER_BYTES = 16  # -1.23456789e-38
+LEAST_SCORE = 1e-37  # computed scores stay above it: smaller Float32 values lose digits
 _MOST_TENS = 60
 _TENS = np.array([float(10**power) for power in range(_MOST_TENS + 1)])
 _ZERO, _POINT, _MINUS, _PLUS, _E = b"0.-+e"
@@ -23,6 +24,18 @@ def six_digits(values: ArrayLike) -> Array:
 def _round_all(values: Array, rounded: Array) -> None:
     for k in range(len(values)):
         rounded[k] = as_printed(values[k])
+
+
+def rounded_decimals(values: Array, decimals: int) -> Array:
+    """The float64 values, from 0 to 1, that a reader gets back after `%.Nf`, for N up to 9."""
+    return _round_decimals(values.flatten(), decimals).reshape(values.shape)
+
+
+@kernel
+def _round_decimals(values: Array, decimals: int) -> Array:
+    for k in range(len(values)):
+        values[k] = _unscaled(_scaled(values[k], decimals), decimals)
+    return values
 
 
 @kernel

@@ -1,0 +1,47 @@
+"""Options of the commands that count tables from a corpus."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from ldpt.commands.options import together
+from ldpt.tables.layout import DEFAULT_REORDERING
+from ldpt.tables.settings import ADAPTED_SCORES, ADAPTED_SMOOTHING, SCORES, SMOOTHINGS
+
+
+def _smoothing(default: str) -> Callable[[Any], Any]:
+    return click.option(
+        "--smoothing", type=click.Choice(SMOOTHINGS), default=default,
+        help="How to smooth the phrase probabilities.",
+    )  # fmt: skip
+
+
+plain_smoothing = together(_smoothing("none"))
+adapted_scores = together(
+    _smoothing(ADAPTED_SMOOTHING),
+    click.option(
+        "--scores", type=click.Choice(SCORES), default=ADAPTED_SCORES,
+        help="Put the new scores in place of the old, or add them as extra features.",
+    ),
+)  # fmt: skip
+
+extraction = together(
+    click.option(
+        "--reordering", metavar="NAME", default=DEFAULT_REORDERING,
+        help="The reordering model, as Moses names it, or none.",
+    ),
+    click.option("--max-phrase-length", metavar="N", default=7, help="The most words in a phrase."),
+)  # fmt: skip
+
+language_models = together(
+    click.option(
+        "--lm", metavar="FILE", multiple=True,
+        help="Use your own language model in place of the one of all target text.",
+    ),
+    click.option(
+        "--lm-text", metavar="FILE", multiple=True, help="More target text for the language model."
+    ),
+    click.option("--lm-order", metavar="N", default=4, help="The order of the language models."),
+    click.option("--no-lm", is_flag=True, help="Build no language model."),
+)  # fmt: skip

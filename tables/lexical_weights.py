@@ -1,0 +1,100 @@
+"""Lexical weights of phrase pairs, from word translation probabilities."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ldpt.bitext import mapped
+from ldpt.files import atomic_file
+from ldpt.kernels import Array, inline, kernel
+from ldpt.tables.numbers import LEAST_SCORE, as_printed
+
+Ragged = tuple[Array, Array]  # values in a row, and the [rows + 1] int64 offsets that cut them
+
+
+def pair_keys(source: Array, target: Array) -> Array:
+    """One int64 for each pair of word ids."""
+    return (source.astype(np.int64) << 32) | target
+
+
+@dataclass(frozen=True, slots=True)
+class WordTable:
+    """A hash table in a file, which tasks map: [slots, 3] of key + 1, w(e|f) and w(f|e)."""
+
+    path: Path
+    null_source: int  # the ids of the empty word
+    null_target: int
+
+    def write(self, entries: int, parts: Iterable[tuple[Array, Array, Array]]) -> None:
+        """Fill the file from parts of (distinct `pair_keys`, float64 w(e|f), float64 w(f|e))."""
+        slots = np.zeros((entries * 3 // 2 + 1, 3), np.int64)
+        for keys, *probabilities in parts:
+            _insert(slots, np.column_stack((keys + 1, *(p.view(np.int64) for p in probabilities))))
+        with atomic_file(self.path) as draft, draft.open("wb") as sink:
+            sink.write(slots.data)
+
+    def weights(self, source: Ragged, target: Ragged, links: Ragged) -> Array:
+        """[2, pairs] Float32: lex(f|e) and lex(e|f) as Moses prints them, but never 0.
+
+        Phrases are int32 word ids, and links [links, 2] uint8 positions in the source and the
+        target. As in Moses, a pair of words that the table lacks counts as 1.
+        """
+        slots = mapped(self.path, np.int64).reshape(-1, 3)
+        return _weights(slots, self.null_source, self.null_target, *source, *target, *links)
+
+
+@inline
+def _home(key: int, size: int) -> int:
+    mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
+    return np.int64(((mixed >> np.uint64(32)) * np.uint64(size)) >> np.uint64(32))  # type: ignore[return-value]
+
+
+@kernel
+def _insert(slots: Array, rows: Array) -> None:
+    for row in range(len(rows)):
+        slot = _home(rows[row, 0], len(slots))
+        while slots[slot, 0]:
+            slot = slot + 1 if slot + 1 < len(slots) else 0
+        for column in range(3):
+            slots[slot, column] = rows[row, column]
+
+
+@inline
+def _find(slots: Array, f: int, e: int) -> tuple[float, float]:
+    key = ((np.int64(f) << 32) | e) + 1
+    slot = _home(key, len(slots))
+    while slots[slot, 0] != key and slots[slot, 0]:
+        slot = slot + 1 if slot + 1 < len(slots) else 0
+    direct, inverse = np.int64(slots[slot, 1]), np.int64(slots[slot, 2])
+    found = slots[slot, 0] == key
+    return direct.view(np.float64) if found else 1.0, inverse.view(np.float64) if found else 1.0
+
+
+@kernel
+def _weights(
+    slots: Array, null_f: int, null_e: int, source: Array, source_cuts: Array, target: Array,
+    target_cuts: Array, links: Array, link_cuts: Array,
+) -> Array:  # fmt: skip
+    result = np.empty((2, len(link_cuts) - 1), np.float32)
+    sums, linked = np.zeros((2, 256)), np.zeros((2, 256))  # by side and position
+    for pair in range(result.shape[1]):
+        f, e = source_cuts[pair], target_cuts[pair]
+        for k in range(link_cuts[pair], link_cuts[pair + 1]):
+            i, j = links[k, 0], links[k, 1]
+            direct, inverse = _find(slots, source[f + i], target[e + j])
+            sums[0, i], linked[0, i] = sums[0, i] + inverse, linked[0, i] + 1
+            sums[1, j], linked[1, j] = sums[1, j] + direct, linked[1, j] + 1
+        for side in range(2):
+            product = 1.0
+            for at in range(target_cuts[pair + 1] - e if side else source_cuts[pair + 1] - f):
+                if at < 256 and linked[side, at]:
+                    product *= sums[side, at] / linked[side, at]
+                    sums[side, at] = linked[side, at] = 0
+                elif side:
+                    product *= _find(slots, null_f, target[e + at])[0]
+                else:
+                    product *= _find(slots, source[f + at], null_e)[1]
+            result[side, pair] = as_printed(np.float64(np.float32(max(product, LEAST_SCORE))))
+    return result

@@ -1,0 +1,46 @@
+"""What tables to make. This module is light, so that `--help` can import it."""
+
+from dataclasses import dataclass
+
+from ldpt.errors import SettingsError, check_choice
+from ldpt.tables.layout import DEFAULT_REORDERING, ReorderingModel
+
+MAX_PHRASE_WORDS = 20  # the longest source phrase that Moses's decoder looks up
+SMOOTHINGS = ("none", "good-turing", "kneser-ney", "discount")
+SCORES = ("replace", "add")
+ADAPTED_SMOOTHING, ADAPTED_SCORES = "discount", "replace"  # the defaults of adapt and rewrite
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TableSettings:
+    max_phrase_length: int = 7
+    reordering: str = DEFAULT_REORDERING  # or "none"
+    smoothing: str = "none"
+
+    def __post_init__(self) -> None:
+        check_choice("--smoothing", self.smoothing, SMOOTHINGS)
+        if not 1 <= self.max_phrase_length <= MAX_PHRASE_WORDS:
+            raise SettingsError(f"--max-phrase-length must be from 1 to {MAX_PHRASE_WORDS}")
+        if self.reordering != "none":
+            ReorderingModel.named(self.reordering)
+
+    @property
+    def reordering_model(self) -> ReorderingModel | None:
+        return None if self.reordering == "none" else ReorderingModel.named(self.reordering)
+
+    @property
+    def reordering_type(self) -> str:
+        return self.reordering_model.type if self.reordering_model else "wbe"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Adaptation:
+    """Which figures follow the weights. An adapted table keeps the unweighted ones as well."""
+
+    scores: str = ADAPTED_SCORES
+    adapt_phrases: bool = True
+    adapt_lexical: bool = True
+    adapt_reordering: bool = True
+
+    def __post_init__(self) -> None:
+        check_choice("--scores", self.scores, SCORES)
