@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from ldpt.model import Model as Model
     from ldpt.model import load as load
     from ldpt.pipelines.ini import ini as ini
+    from ldpt.pipelines.lookup import lookup as lookup
+    from ldpt.pipelines.report import report as report
     from ldpt.pipelines.training import train as train
 
 __version__ = "0.1.0"
@@ -21,6 +23,8 @@ _HOMES = {
     "Model": "ldpt.model",
     "ini": "ldpt.pipelines.ini",
     "load": "ldpt.model",
+    "lookup": "ldpt.pipelines.lookup",
+    "report": "ldpt.pipelines.report",
     "train": "ldpt.pipelines.training",
 }
 

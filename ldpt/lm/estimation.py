@@ -24,7 +24,14 @@ from ldpt.lm import counting, occurrences, printing
 from ldpt.lm.counting import DISCOUNTED, MEAN, MORE, ONE, TWO
 from ldpt.lm.occurrences import END, START, UNKNOWN, Text
 from ldpt.progress import log
-from ldpt.tables.buckets import read_bucket, read_pieces, write_buckets, write_sorted
+from ldpt.tables.buckets import (
+    load_arrays,
+    read_bucket,
+    read_pieces,
+    save_arrays,
+    write_buckets,
+    write_sorted,
+)
 
 ORDERS = range(2, 7)  # what a standard build of Moses loads
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
@@ -44,14 +51,6 @@ class _Work:
 
     def files(self, kind: str, length: int) -> list[Path]:
         return [self.file(kind, length, partition) for partition in range(self.partitions)]
-
-    def save(self, kind: str, length: int, partition: int, **arrays: Array) -> None:
-        with atomic_file(self.file(kind, length, partition)) as draft, draft.open("wb") as sink:
-            np.savez(sink, allow_pickle=False, **arrays)
-
-    def load(self, kind: str, length: int, partition: int) -> dict[str, Array]:
-        with np.load(self.file(kind, length, partition)) as arrays:
-            return dict(arrays)
 
 
 def check_order(order: int) -> None:
@@ -145,15 +144,13 @@ def _count(work: _Work, shards: list[Path], partition: int) -> tuple[Array, Arra
         size, length = level.words.shape
         sizes[length - 1], spectra[length - 1] = size, level.spectrum
         if length == 1:
-            work.save("ngrams", 1, partition, first=level.words[:, 0], counts=level.counts)
+            save_arrays(work.file("ngrams", 1, partition), level.words.copy(), level.counts.copy())
             break
         questions = np.concatenate((level.words[:, 1:], level.counts.view(np.int32)), axis=1)
         file = work.file("questions", length, partition)
         asked = write_buckets(file, questions, homes[questions[:, 0]], work.partitions)
-        work.save(
-            "ngrams", length, partition,
-            first=level.words[:, -1], suffixes=level.suffixes, asked=asked.astype(np.int32),
-        )  # fmt: skip
+        first_words, asked = level.words[:, -1].copy(), asked.astype(np.int32)
+        save_arrays(work.file("ngrams", length, partition), first_words, level.suffixes, asked)
     return sizes, spectra, level.counts.sum(axis=0, dtype=np.float64)
 
 
@@ -170,7 +167,7 @@ def _sum_contexts(work: _Work, discounts: Array, partition: int) -> None:
             np.array(discounts[length - 1]),
         )  # fmt: skip
         write_sorted(work.file("answers", length, partition), answers, starts // width)
-        work.save("backoffs", length - 1, partition, backoffs=backoffs)
+        save_arrays(work.file("backoffs", length - 1, partition), backoffs)
 
 
 @kernel
@@ -199,8 +196,7 @@ def _shares(
 
 def _print(work: _Work, discounts: Array, uniform: float, total: float, partition: int) -> None:
     spellings = occurrences.vocabulary(work.folder).spellings
-    unigrams = work.load("ngrams", 1, partition)
-    words, counts = unigrams["first"][:, None], unigrams["counts"]
+    words, counts = load_arrays(work.file("ngrams", 1, partition), 2)
     kept = counts[:, MEAN] - (counts[:, DISCOUNTED] * discounts).sum(axis=1)
     probabilities = np.where(words[:, 0] == START, 1, (kept + uniform) / total)
     for length in range(1, work.order + 1):
@@ -210,7 +206,7 @@ def _print(work: _Work, discounts: Array, uniform: float, total: float, partitio
         if length < work.order:
             backoffs = np.ones(len(words))
             is_context = (words[:, 0] != END) & (words[:, 0] != UNKNOWN)
-            backoffs[is_context] = work.load("backoffs", length, partition)["backoffs"]
+            (backoffs[is_context],) = load_arrays(work.file("backoffs", length, partition), 1)
         with atomic_file(work.file("text", length, partition)) as draft, draft.open("wb") as sink:
             sink.writelines(
                 map(gzip_member, printing.lines(words, probabilities, backoffs, spellings))
@@ -221,9 +217,9 @@ def _extended(
     work: _Work, length: int, partition: int, shorter: Array, lower: Array
 ) -> tuple[Array, Array]:
     """The words and probabilities of a level, from those of the level below."""
-    level = work.load("ngrams", length, partition)
+    first_words, suffixes, asked = load_arrays(work.file("ngrams", length, partition), 3)
     answers = read_bucket(work.files("answers", length), partition, np.float32).reshape(-1, 2)
     own, backoffs = np.empty((2, len(answers)), np.float32)
-    own[level["asked"]], backoffs[level["asked"]] = answers.T
-    words = np.column_stack((shorter.take(level["suffixes"], axis=0), level["first"]))
-    return words, own + backoffs * lower.take(level["suffixes"])
+    own[asked], backoffs[asked] = answers.T
+    words = np.column_stack((shorter.take(suffixes, axis=0), first_words))
+    return words, own + backoffs * lower.take(suffixes)

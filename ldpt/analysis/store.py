@@ -1,0 +1,96 @@
+"""Reading a model's frames in pieces, and finding a user's phrase in them."""
+
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from ldpt.corpus.preprocessing import Preprocessor, SideName
+from ldpt.errors import InputError, SettingsError
+from ldpt.files import StrPath
+from ldpt.model import Model
+
+ModelLike = Model | StrPath
+PIECE_ROWS = 1 << 18
+PROBABILITY, BASE_PROBABILITY = "p_e_given_f", "base_p_e_given_f"
+
+
+def opened(model: ModelLike) -> Model:
+    return model if isinstance(model, Model) else Model(model)
+
+
+def has_frame(model: Model, name: str) -> bool:
+    return any((model.path / "store" / name).glob("part-*.parquet"))
+
+
+def columns(model: Model, name: str) -> list[str]:
+    """The columns of a frame; none if the model lacks it."""
+    return model._frame(name).collect_schema().names() if has_frame(model, name) else []
+
+
+def require(model: Model, name: str, column: str, fix: str) -> None:
+    if column not in columns(model, name):
+        raise InputError(
+            model.path, None,
+            f"this model from `ldpt {model.manifest.command}` has no {column} in its {name}", fix,
+        )  # fmt: skip
+
+
+def check_limit(limit: int) -> None:
+    if limit < 1:
+        raise SettingsError(f"the limit must be at least 1, not {limit}")
+
+
+def pieces(
+    model: Model, name: str, *select: str | pl.Expr, rows: int | None = None
+) -> Iterator[pl.DataFrame]:
+    """The rows of a frame in order, a bounded number at a time. There is at least one piece."""
+    rows = rows or PIECE_ROWS
+    model._frame(name)  # says so if there is none
+    for file in sorted((model.path / "store" / name).glob("part-*.parquet")):
+        part = pl.scan_parquet(file, glob=False)
+        for start in range(0, part.select(pl.len()).collect().item() or 1, rows):
+            yield part.slice(start, rows).select(select).collect()
+
+
+def whole_sources(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Cut the pieces of a table anew, so that no source phrase is split between two."""
+    rest = None
+    for frame in frames:
+        rest = frame if rest is None else pl.concat([rest, frame])
+        if len(rest):
+            cut = int((rest["source"] == rest["source"][-1]).arg_max() or 0)
+            yield rest[:cut]
+            rest = rest[cut:]
+    if rest is not None:
+        yield rest
+
+
+def greatest(frames: Iterable[pl.DataFrame], limit: int, key: pl.Expr) -> pl.DataFrame:
+    """The `limit` rows with the greatest key, greatest first. Of equals, the earlier wins."""
+    check_limit(limit)
+    best: list[pl.DataFrame] = []
+    for frame in frames:
+        best = [pl.concat([*best, frame]).sort(-key, maintain_order=True).head(limit)]
+    return best[0]
+
+
+def word_count(column: str) -> pl.Expr:
+    return pl.col(column).str.count_matches(" ", literal=True).cast(pl.Int64) + 1
+
+
+def spellings(model: Model, phrase: str, side: SideName = "source") -> list[str]:
+    """The tokens that a user may mean by a phrase, the likeliest first."""
+    typed = " ".join(word for word in phrase.replace("\t", " ").split(" ") if word)
+    if not typed:
+        raise SettingsError("the phrase is empty")
+    tokenised = Preprocessor(model.manifest.preprocessing, side).tokenise(typed)
+    return list(dict.fromkeys([tokenised, typed, tokenised.lower()]))
+
+
+def entries(model: Model, phrase: str) -> pl.DataFrame:
+    """The rows of a source phrase. Parquet's statistics skip the row groups that cannot have it."""
+    for source in spellings(model, phrase):
+        found = model.phrases.filter(pl.col("source") == source).collect()
+        if len(found):
+            break
+    return found

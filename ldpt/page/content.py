@@ -1,0 +1,132 @@
+"""What the report says. A model gets the sections for which it has the data."""
+
+from typing import Any
+
+import polars as pl
+
+from ldpt import analysis
+from ldpt.analysis import store, unseen
+from ldpt.corpus.options import Corpus, Reading
+from ldpt.model import Model
+from ldpt.page import charts
+from ldpt.progress import bar
+
+ROWS = 200  # of each searchable table
+FREQUENT = 5  # the weighted count from which a source phrase matters to the domain
+_STORIES = 6
+_BINS = 20
+_HISTORY = {
+    "cross_entropy": ("Held-out cross-entropy, bits", ".3f"),
+    "share": ("In-domain share", ".1%"),
+    "mean_entropy": ("Mean entropy of p(e|f), bits", ".3f"),
+    "log_likelihood": ("Leave-one-out log likelihood", ".4~s"),
+}
+Content = dict[str, Any]
+
+
+def gather(model: Model, baseline: Model | None, test: Corpus | None, reading: Reading) -> Content:
+    """The values of the page's template."""
+    content: Content = {"model": model, "manifest": model.manifest, "baseline": baseline}
+    with bar("Analysing the model", 4) as advance:
+        content["coverage"] = None if test is None else _coverage(model, test, reading)
+        advance(1)
+        content["changes"] = _changes(model, baseline)
+        advance(1)
+        content["stories"] = _stories(model, content["changes"])
+        advance(1)
+        content["mix"], content["history"] = _mix(model), _history(model)
+    return content
+
+
+def _changes(model: Model, baseline: Model | None) -> Content | None:
+    if baseline is None and store.BASE_PROBABILITY not in store.columns(model, "phrases"):
+        return None
+    if baseline is None:
+        has_words = store.BASE_PROBABILITY in store.columns(model, "lexicon")
+    else:
+        has_words = all(store.has_frame(side, "lexicon") for side in (model, baseline))
+    phrases = analysis.moved_phrases(model, baseline=baseline, limit=ROWS).to_dicts()
+    words = []
+    if has_words:
+        words = analysis.moved_words(model, baseline=baseline, limit=ROWS).to_dicts()
+    frequent = analysis.difference(model, baseline, min_count=FREQUENT)
+    return {
+        "words": words,
+        "phrases": phrases,
+        "flips": [row for row in words or phrases if _is_flip(row)],
+        "by_length": analysis.difference(model, baseline).to_dicts(),
+        "frequent": frequent["sources"].sum(),
+        "new_best": frequent["new_best"].sum(),
+        "least_count": FREQUENT,
+    }
+
+
+def _is_flip(row: Content) -> bool:
+    """Whether one real word has overtaken another."""
+    plain = all(row[key].replace(" ", "").isalpha() for key in ("source", "lost", "gained"))
+    return bool(
+        plain
+        and row["lost_before"] > row["gained_before"]
+        and row["gained_after"] > row["lost_after"]
+    )
+
+
+def _stories(model: Model, changes: Content | None) -> list[Content]:
+    """The words that flipped most, each across the iterations and with sentences for both senses."""
+    if changes is None or "iteration_weights" not in store.columns(model, "sentences"):
+        return []
+    stories = []
+    for row in (changes["flips"] or changes["phrases"])[:_STORIES]:
+        history = analysis.phrase_history(model, row["source"], limit=3)
+        if len(history):
+            sentences = pl.concat(
+                analysis.sentences_behind(model, row["source"], row[sense], limit=2)
+                for sense in ("gained", "lost")
+            )
+            stories.append(
+                row | {"chart": charts.translations(history), "sentences": sentences.to_dicts()}
+            )
+    return stories
+
+
+def _mix(model: Model) -> Content | None:
+    present = store.columns(model, "sentences")
+    if "relevance" not in present:
+        return None
+    kept = model.sentences.filter(pl.col("source") != "")
+    domains = analysis.background_domains(model).to_dicts() if "background" in present else []
+    return {
+        "pairs": kept.select(pl.len()).collect(engine="streaming").item(),
+        "relevance": charts.histogram(_bins(kept, "relevance"), "probability of being in-domain"),
+        "weight": charts.histogram(_bins(kept, "weight"), "weight in the counts"),
+        "most": analysis.most_relevant(model, limit=ROWS).to_dicts(),
+        "least": analysis.least_relevant(model, limit=ROWS).to_dicts(),
+        "domains": domains,
+    }
+
+
+def _bins(sentences: pl.LazyFrame, column: str) -> pl.DataFrame:
+    start = (pl.col(column).cast(pl.Float64) * _BINS).floor().clip(0, _BINS - 1) / _BINS
+    counts = sentences.group_by(start=start).agg(pairs=pl.len()).collect(engine="streaming")
+    return counts.with_columns(end=pl.col("start") + 1 / _BINS).sort("start")
+
+
+def _history(model: Model) -> list[Content]:
+    if not store.has_frame(model, "history"):
+        return []
+    history = model.history.collect()
+    return [
+        {"title": title, "chart": charts.by_iteration(known, column, number_format)}
+        for column, (title, number_format) in _HISTORY.items()
+        if len(known := history.filter(pl.col(column).is_finite()))
+    ]
+
+
+def _coverage(model: Model, test: Corpus, reading: Reading) -> Content:
+    ngrams = unseen.looked_up(model, test, reading)
+    unknown = unseen.missing_words(ngrams)
+    return {
+        "shares": unseen.covered_shares(ngrams).to_dicts(),
+        "unknown": unknown.head(ROWS).to_dicts(),
+        "unknown_types": len(unknown),
+    }

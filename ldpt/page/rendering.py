@@ -1,0 +1,46 @@
+"""From the report's content to one self-contained HTML file."""
+
+import base64
+import hashlib
+import re
+from importlib.resources import files
+
+import jinja2
+from markupsafe import Markup
+
+from ldpt.corpus.preprocessing import ESCAPES
+from ldpt.page.content import Content
+
+_CHARACTERS = {entity: character for character, entity in ESCAPES.items()}
+_ENTITY = re.compile("|".join(_CHARACTERS))
+_LONGEST_TEXT = 400
+
+
+def render(content: Content) -> str:
+    """The page. Its policy lets no script run but its own, and nothing be fetched."""
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "text": _text,
+        "whole": lambda number: "–" if number is None else f"{number:,.0f}",
+        "fixed": lambda number, digits=2: "–" if number is None else f"{number:.{digits}f}",
+        "percent": lambda number: "–" if number is None else f"{number:.1%}",
+    }
+    style, script = (
+        files(__package__).joinpath(n).read_text("utf-8") for n in ("page.css", "page.js")
+    )
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return templates.get_template("page.html").render(
+        content, style=Markup(style), script=Markup(script), script_digest=Markup(digest)
+    )
+
+
+def _text(tokens: str) -> str:
+    """Corpus text without Moses's escapes. The template then escapes it for HTML."""
+    text = _ENTITY.sub(lambda match: _CHARACTERS[match[0]], tokens)
+    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
