@@ -7,6 +7,7 @@ Each name is imported on first use, so that `import ldpt` loads neither polars, 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ldpt import nnjm
 from ldpt.errors import InputError, LdptError, SettingsError
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ _HOMES = {
     "train": "ldpt.pipelines.training",
 }
 
-__all__ = ["InputError", "LdptError", "SettingsError"]
+__all__ = ["InputError", "LdptError", "SettingsError", "nnjm"]
 __all__ += list(_HOMES)
 
 # `ldpt.ini` is a function. The subpackage would take that name whenever it is first imported.

@@ -108,8 +108,8 @@ class Files:
         if len(target) > outputs or len(target) + len(source) > inputs:
             raise InputError(
                 self.path, None,
-                f"it has {outputs:,} output and {inputs:,} input words, too few for the "
-                f"{len(target):,} of {self.target_vocab} and {len(source):,} of {self.source_vocab}",
+                f"it has {outputs:,} output and {inputs:,} input words, but {self.target_vocab} "
+                f"lists {len(target):,} and {self.source_vocab} another {len(source):,}",
                 "Give the vocabulary files that the model was trained with.",
             )  # fmt: skip
         return weights, source, target

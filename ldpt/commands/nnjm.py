@@ -1,0 +1,164 @@
+"""`ldpt nnjm` and its subcommands."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from ldpt import nnjm
+from ldpt.commands import options
+from ldpt.commands.corpus_options import corpus_options
+from ldpt.nnjm import settings
+
+
+def _settings(defaults: object, helps: dict[str, str]) -> Callable[[Any], Any]:
+    """An option for each named field of a settings record."""
+    return options.together(*(
+        click.option(f"--{name.replace('_', '-')}", default=getattr(defaults, name), help=text)
+        for name, text in helps.items()
+    ))  # fmt: skip
+
+
+_SHAPE = {
+    "embedding": "Numbers in a word's vector.",
+    "hidden": "Hidden units.",
+    "order": "Target words, the predicted one included.",
+    "source_window": "Source words on each side of the affiliated one.",
+    "source_words": "Largest source vocabulary.",
+    "target_words": "Largest target vocabulary.",
+}
+_TRAINING = {
+    "epochs": "Most passes over the text.",
+    "patience": "Stop after so many epochs without a gain on --dev.",
+    "batch_size": "Examples in a step, for each process.",
+    "learning_rate": "The size of a step.",
+    "dropout": "Share of the hidden units that each example lacks.",
+    "loss": "nce, or softmax with a self-normalising penalty.",
+    "noise": "NCE's noise words for each example.",
+    "random_seed": "Another number gives another model.",
+}
+
+_models = click.argument("models", nargs=-1, required=True, metavar="MODEL...")
+_dev = click.option("--dev", required=True, metavar="CORPUS", help="Held-out in-domain pairs.")
+_unseen = click.option(
+    "--unseen", type=click.Choice(settings.UNSEEN_CLASSES), default="unk",
+    help="The class of words that the in-domain corpus lacks.",
+)  # fmt: skip
+_reading = options.together(
+    corpus_options,
+    click.option("--device", default="auto", help="cpu, cuda, cuda:N, or auto: a GPU if any."),
+    options.machine,
+)
+_further = options.together(
+    click.option("--in-domain", required=True, metavar="CORPUS", help="The pairs to train on."),
+    _dev,
+    options.output_folder,
+    _settings(settings.ADAPTING, _TRAINING),
+    _reading,
+)
+
+
+@click.group("nnjm")
+def command() -> None:
+    """Train, fuse and export neural joint models.
+
+    A MODEL is a folder that these commands wrote, an NPLM file, or a moses.ini that names one.
+    """
+
+
+@command.command()
+@click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
+@click.option("--in-domain", required=True, metavar="CORPUS", help="It fixes the vocabularies.")
+@click.option("--dev", metavar="CORPUS", help="Held-out in-domain pairs, for early stopping.")
+@options.output_folder
+@click.option("--weights", metavar="FILE", help="A weight for each line of the corpora.")
+@click.option(
+    "--ndam", type=click.Choice(settings.NDAM_VERSIONS),
+    help="Weigh each example by --in-model (v1), or by it and --out-model (v2).",
+)  # fmt: skip
+@click.option("--in-model", metavar="MODEL", help="An in-domain model, for --ndam.")
+@click.option("--out-model", metavar="MODEL", help="An out-of-domain model, for --ndam v2.")
+@_settings(settings.Shape(), _SHAPE)
+@_settings(settings.Training(), _TRAINING)
+@_reading
+def train(**arguments: Any) -> None:
+    """Train a joint model on the concatenated corpora.
+
+    The in-domain corpus is trained on only if it is among them too. An interrupted run goes on
+    from OUTPUT.checkpoint when the command is given again.
+    """
+    nnjm.train(**arguments)
+
+
+@command.command()
+@_models
+@click.option("--output-only", is_flag=True, help="Train only the output layer (NFM-II).")
+@_further
+def fuse(**arguments: Any) -> None:
+    """Fuse two or more models, and train them on in-domain text (NFM-I)."""
+    nnjm.fuse(**arguments)
+
+
+@command.command()
+@click.argument("model")
+@_further
+def finetune(**arguments: Any) -> None:
+    """Train a model further on in-domain text."""
+    nnjm.finetune(**arguments)
+
+
+@command.command()
+@_models
+@_dev
+@click.option(
+    "--method", type=click.Choice(settings.INTERPOLATIONS), default="linear",
+    help="Mix probabilities, or values. Only log-linear can be exported.",
+)  # fmt: skip
+@options.output_folder
+@_reading
+def interpolate(**arguments: Any) -> None:
+    """Mix two or more models, by weights fitted on a dev set."""
+    nnjm.interpolate(**arguments)
+
+
+@command.command()
+@click.argument("model")
+@click.argument("corpus")
+@click.option(
+    "--per-sentence", is_flag=True,
+    help="Give each line's words, log probability, and value without the softmax.",
+)  # fmt: skip
+@_unseen
+@options.as_json
+@_reading
+def score(per_sentence: bool, as_json: bool, **arguments: Any) -> None:
+    """Give a corpus's perplexity, and how well the model is self-normalised."""
+    scores = nnjm.score(**arguments)
+    totals: dict[str, Any] = {
+        "perplexity": scores.perplexity,
+        "mean_abs_log_z": scores.mean_abs_log_z,
+        "words": int(scores.words.sum()),
+    }
+    rows = zip(scores.words, scores.log_probabilities, scores.values, strict=True)
+    if as_json:
+        if per_sentence:
+            totals["sentences"] = [
+                {"words": int(words), "log_probability": log_probability, "value": value}
+                for words, log_probability, value in rows
+            ]
+        click.echo(json.dumps(totals))
+        return
+    for row in rows if per_sentence else ():
+        click.echo("{}\t{:.5f}\t{:.5f}".format(*row))
+    text = "Perplexity {perplexity:.3f} over {words:,} words; mean |log Z| {mean_abs_log_z:.3f}"
+    click.echo(text.format(**totals), err=per_sentence)
+
+
+@command.command()
+@click.argument("model")
+@options.output_folder
+@_unseen
+def export(**arguments: Any) -> None:
+    """Write a model as one NPLM file and its vocabularies, for Moses."""
+    nnjm.export(**arguments)

@@ -1,0 +1,1 @@
+"""From files to joint models and back: the functions that `ldpt.nnjm` publishes."""

@@ -1,0 +1,63 @@
+"""Which words a joint model knows, and how many of them it looks at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+UNKNOWN, UNKNOWN_OUT, START, END = "<unk>", "<unk_o>", "<s>", "</s>"
+_RESERVED = (UNKNOWN, UNKNOWN_OUT, START, END)
+
+
+@dataclass(frozen=True, slots=True)
+class Words:
+    """One language. A known word's id is its index; id 0, `unk`, is for unknown words."""
+
+    known: tuple[str, ...]
+    rare: tuple[str, ...] = ()  # the seed has them, but they have no id of their own
+
+    @classmethod
+    def commonest(cls, words: Sequence[str], counts: NDArray[np.int64], limit: int) -> "Words":
+        """The seed's `limit` commonest words. Its singletons are left out, to train `unk`."""
+        ranked = [
+            (words[w], counts[w])
+            for w in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+            if words[w] not in _RESERVED
+        ]
+        kept = min(limit, sum(count > 1 for _, count in ranked))
+        spellings = tuple(word for word, _ in ranked)
+        return cls(_RESERVED + spellings[:kept], spellings[kept:])
+
+    @classmethod
+    def union(cls, sides: Sequence["Words"]) -> "Words":
+        known = dict.fromkeys([sides[0].known[0], *(w for side in sides for w in side.known[1:])])
+        rare = dict.fromkeys(word for side in sides for word in side.rare if word not in known)
+        return cls(tuple(known), tuple(rare))
+
+    def ids(self, words: Sequence[str], unseen: str = "unk") -> NDArray[np.int64]:
+        """The id of each word. `unseen` is the class of those that the seed does not have."""
+        index = dict.fromkeys(self.rare, 0) | {word: n for n, word in enumerate(self.known)}
+        default = index.get(UNKNOWN_OUT, 0) if unseen == "unk_o" else 0
+        return np.array([index.get(word, default) for word in words], np.int64)
+
+    def __len__(self) -> int:
+        return len(self.known)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Vocabulary:
+    """As in Moses, the input ids of source words continue after the last target id."""
+
+    source: Words
+    target: Words
+    order: int  # target words, the predicted one included
+    source_window: int  # source words on each side of the affiliated one
+
+    @property
+    def inputs(self) -> int:
+        """The words of one context."""
+        return 2 * self.source_window + self.order
+
+    def source_ids(self, words: Sequence[str], unseen: str = "unk") -> NDArray[np.int64]:
+        return self.source.ids(words, unseen) + len(self.target)
