@@ -13,6 +13,7 @@ from ldpt.errors import InputError, LdptError, SettingsError
 if TYPE_CHECKING:
     from ldpt.model import Model as Model
     from ldpt.model import load as load
+    from ldpt.pipelines.adaptation import adapt as adapt
     from ldpt.pipelines.ini import ini as ini
     from ldpt.pipelines.lookup import lookup as lookup
     from ldpt.pipelines.report import report as report
@@ -22,6 +23,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Model": "ldpt.model",
+    "adapt": "ldpt.pipelines.adaptation",
     "ini": "ldpt.pipelines.ini",
     "load": "ldpt.model",
     "lookup": "ldpt.pipelines.lookup",

@@ -89,9 +89,12 @@ def _cleaned(block: bytes, path: StrPath, line: int) -> bytes:
 
 def gzip_member(data: bytes | memoryview) -> bytes:
     """Compress to one gzip member without a time stamp. Members joined are a valid .gz file."""
-    from isal import igzip
+    from isal import isal_zlib
 
-    return igzip.compress(data, compresslevel=1, mtime=0)
+    # ISA-L's fast loop must not see the first bytes: its output would then depend on addresses.
+    stream, view = isal_zlib.compressobj(1, wbits=31), memoryview(data)
+    head = stream.compress(view[:16]) + stream.flush(isal_zlib.Z_SYNC_FLUSH)
+    return b"".join((head, stream.compress(view[16:]), stream.flush()))
 
 
 def join_files(parts: Iterable[Path], output: Path) -> None:

@@ -72,3 +72,8 @@ def load_arrays(path: Path, count: int) -> list[Array]:
     """The first `count` arrays that `save_arrays` wrote."""
     with path.open("rb") as file:
         return [np.load(file) for _ in range(count)]
+
+
+def map_array(path: Path) -> Array:
+    """The first array that `save_arrays` wrote, mapped and read-only."""
+    return np.asarray(np.load(path, mmap_mode="r"))

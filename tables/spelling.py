@@ -15,7 +15,7 @@ def spell_phrases(words: Array, cuts: Array, spellings: tuple[Array, Array]) -> 
 
 
 def spell_links(links: Array, cuts: Array) -> pa.Array:
-    """Rows of [links, 2] positions below 100 as strings such as `0-0 2-1`."""
+    """Rows of [links, 2] positions as strings such as `0-0 2-1`."""
     return strings(*_spell_links(links, cuts))
 
 
@@ -43,17 +43,17 @@ def _spell(words: Array, cuts: Array, text: Array, starts: Array) -> tuple[Array
 
 @inline
 def _put_position(spelt: Array, at: int, position: int, after: int) -> int:
-    if position > 9:
-        spelt[at] = _ZERO + position // 10
-        at += 1
-        position %= 10
-    spelt[np.uint64(at)], spelt[np.uint64(at + 1)] = _ZERO + position, after
-    return at + 2
+    end = at + 1 + (position > 9) + (position > 99) + (position > 999) + (position > 9999)
+    for place in range(end - 1, at, -1):
+        spelt[place] = _ZERO + position % 10
+        position //= 10
+    spelt[np.uint64(at)], spelt[np.uint64(end)] = _ZERO + position, after
+    return end + 1
 
 
 @kernel
 def _spell_links(links: Array, cuts: Array) -> tuple[Array, Array]:
-    spelt, offsets, at = np.empty(6 * len(links), np.uint8), np.zeros(len(cuts), np.int64), 0
+    spelt, offsets, at = np.empty(12 * len(links), np.uint8), np.zeros(len(cuts), np.int64), 0
     for row in range(len(cuts) - 1):
         for k in range(cuts[row], cuts[row + 1]):
             at = _put_position(spelt, at, np.int64(links[k, 0]), _DASH)

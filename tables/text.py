@@ -88,9 +88,10 @@ def _put_lines(
         for column in range(len(numbers) + 1):
             if column == scores:
                 if has_links:
-                    at = _put_string(buffer, _put_bars(buffer, at), links, row)
+                    at = _put_bars(buffer, at) - (links[1][row] == links[1][row + 1])
+                    at = _put_string(buffer, at, links, row)
                 if column < len(numbers):
-                    at, first = _put_bars(buffer, at), True
+                    at, first = _put_bars(buffer, at) - 1, False  # an empty field has one blank
             if column == len(numbers) or np.isnan(numbers[column, row]):
                 continue
             buffer[at] = _BLANK

@@ -28,6 +28,10 @@ class View:
         """[contexts + 1], cutting the pairs."""
         return starts_of(self.breaks[self.pair_starts[:-1]] == NEW_CONTEXT)
 
+    @property
+    def contexts(self) -> int:
+        return int(np.count_nonzero(self.breaks == NEW_CONTEXT))
+
     def only(self, kept: Array) -> "View":
         """The view of some of the occurrences. Pairs and contexts left without any are gone."""
         return View(self.sentences[kept], _kept_breaks(self.breaks, kept))

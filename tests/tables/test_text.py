@@ -44,7 +44,7 @@ def test_parts_are_printed_in_order_and_null_counts_are_left_out(job, tmp_path):
     write_part(frame[:1], tmp_path / "table", 9)
     write_text(job, tmp_path / "table", LineLayout(("p",), ("c", "d"), " |||"), tmp_path / "t.gz")
     assert gzip.decompress((tmp_path / "t.gz").read_bytes()).decode() == (
-        "a ||| b ||| 0.5 ||| 0-0 ||| 2 1 |||\né |||  ||| 1 |||  ||| 3 |||\n"
+        "a ||| b ||| 0.5 ||| 0-0 ||| 2 1 |||\né |||  ||| 1 ||| ||| 3 |||\n"
     )
 
 

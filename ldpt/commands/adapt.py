@@ -1,0 +1,62 @@
+import re
+from typing import Any
+
+import click
+
+from ldpt.commands import options, table_options
+from ldpt.commands.corpus_options import corpus_options
+from ldpt.domains.settings import PRESETS
+
+_NAMED = re.compile(r"([^=/\\]+)=(.+)", re.DOTALL)
+
+
+def _by_domain(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> Any:
+    """One corpus, or a dict of corpora by name. `./a=b` is a path."""
+    matches = [_NAMED.fullmatch(value) for value in values]
+    if len(values) < 2 and not any(matches):
+        return values[0] if values else None
+    named = {match[1]: match[2] for match in matches if match}
+    if len(named) < len(values):
+        raise click.BadParameter("give it once, or each time as NAME=CORPUS with another NAME")
+    return named
+
+
+def _switch(part: str, what: str) -> Any:
+    return click.option(
+        f"--adapt-{part}/--no-adapt-{part}", default=True, help=f"Adapt the {what}."
+    )
+
+
+@click.command("adapt")
+@click.argument("mix", metavar="MIX...", nargs=-1, required=True)
+@click.option(
+    "--in-domain", metavar="[NAME=]CORPUS", required=True, multiple=True, callback=_by_domain,
+    help="A sample of your domain. With NAME=, repeat it: each domain gets the model DIR/NAME.",
+)  # fmt: skip
+@click.option(
+    "--dev", metavar="[NAME=]CORPUS", multiple=True, callback=_by_domain,
+    help="In-domain pairs to calibrate the weights on.  [default: a part of the sample]",
+)  # fmt: skip
+@options.output_folder
+@corpus_options
+@click.option(
+    "--preset", type=click.Choice(PRESETS), default="default",
+    help="`paper` is the published model, without leave-one-out, background or calibration.",
+)  # fmt: skip
+@click.option("--iterations", type=int, metavar="N", help="Of EM.  [default: until it settles]")
+@table_options.adapted_scores
+@_switch("phrases", "phrase probabilities")
+@_switch("lexical", "word tables and lexical weights")
+@_switch("reordering", "reordering table")
+@table_options.extraction
+@table_options.language_models
+@options.machine
+@options.cluster
+def command(mix: tuple[str, ...], **settings: Any) -> None:
+    """Build tables that favour your domain, from a mixed corpus and a sample.
+
+    A corpus is one file, or a stem: `news` with -s es -t en means news.es, news.en and news.align.
+    """
+    from ldpt.pipelines.adaptation import adapt
+
+    adapt(list(mix), **settings)

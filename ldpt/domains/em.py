@@ -1,0 +1,97 @@
+"""Latent-domain EM over sentence pairs, for any number of seeded domains."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ldpt.domains.background import Background
+from ldpt.domains.likelihood import phrase_likelihoods, word_likelihoods
+from ldpt.domains.roles import Roles
+from ldpt.domains.settings import BACKGROUNDS, EmSettings
+from ldpt.domains.words import Words
+from ldpt.jobs import Job
+from ldpt.kernels import Array
+
+_LENGTH_OFFSET = 5  # keeps the ratio per word of a short sentence from being trusted much
+
+
+class Em:
+    """The state of EM. Arrays run over the lines of the mix, after the domains if they have any."""
+
+    def __init__(
+        self, job: Job, sides: Sequence[Words], phrases: Sequence[Path], roles: Roles,
+        settings: EmSettings,
+    ) -> None:  # fmt: skip
+        self._job, self._sides, self._phrases = job, sides, phrases
+        self._roles, self._settings = roles, settings
+        shape = len(roles.domains), len(roles.mix)
+        lengths = np.mean([np.diff(w.side.offsets[: shape[1] + 1]) for w in sides], axis=0)
+        self._lengths = (lengths + _LENGTH_OFFSET).astype(np.float32)
+        self._priors = np.full(shape[0], min(settings.prior, 0.5 / shape[0]))
+        self._ratios = np.zeros((3, *shape), np.float32)  # of words, phrases, and words at first
+        self.background = Background(job, sides, roles.mix, BACKGROUNDS)
+        self.posteriors, self.log_odds = np.zeros(shape), np.zeros(shape)
+        self.log_likelihood, self.moved, self.iteration = 0.0, 1.0, 0
+
+    @property
+    def finished(self) -> bool:
+        if self._settings.iterations is not None:
+            return self.iteration >= self._settings.iterations
+        return (
+            self.moved < self._settings.settled or self.iteration >= self._settings.most_iterations
+        )
+
+    def step(self, seeds: Sequence[Array]) -> None:
+        """One M-step and E-step, with these rows as the seed of each domain."""
+        settings, present = self._settings, self._roles.mix
+        outside = np.maximum(1 - self.posteriors.sum(axis=0), 0)
+        self.background.update(outside)
+        rest = np.mean([self._compare(d, seed, outside) for d, seed in enumerate(seeds)], axis=0)
+        if not self.iteration:
+            self._ratios[2] = self._ratios[0]
+
+        # Each row is a log joint probability, less that of the sentence under a single D0.
+        ratios = self._ratios[0] + settings.phrase_share * self._ratios[1]
+        joint = np.vstack((ratios, settings.background_share * self.background.gains))
+        joint += np.log(np.append(self._priors, 1 - self._priors.sum()))[:, None]
+        evidence = np.logaddexp.reduce(joint)
+        posteriors = np.exp(joint[:-1] - evidence) * present
+        for d in range(len(seeds)):
+            self.log_odds[d] = joint[d] - np.logaddexp.reduce(np.delete(joint, d, axis=0))
+
+        self.log_likelihood = float((evidence + rest)[present].sum())
+        mass = posteriors.sum(axis=1) + [len(seed) for seed in seeds]
+        self.moved = float(np.max(np.abs(posteriors - self.posteriors).sum(axis=1) / mass))
+        self.posteriors, self.iteration = posteriors, self.iteration + 1
+        self._priors = (posteriors.sum(axis=1) + 1) / (present.sum() + len(joint))
+
+    def _compare(self, domain: int, seed: Array, outside: Array) -> Array:
+        """Set a domain's log ratios, and return the log likelihoods under D0."""
+        roles, settings, lines = self._roles, self._settings, len(outside)
+        inside = roles.weights(self.posteriors[domain], seed)
+        shares = np.stack((inside, roles.weights(outside, seed[:0])), axis=1, dtype=np.float32)
+        words = word_likelihoods(self._job, self._sides, shares, settings.bigram_backoff)[:lines]
+        self._ratios[0, domain] = words[:, 0] - words[:, 1]
+        if not self._phrases:
+            return words[:, 1]
+        pairs = phrase_likelihoods(self._job, self._phrases, shares, settings.phrase_backoff)[
+            :lines
+        ]
+        self._ratios[1, domain] = pairs[:, 0] - pairs[:, 1]
+        return words[:, 1] + settings.phrase_share * pairs[:, 1]
+
+    def features(self, domain: int) -> Array:
+        """[features, lines] Float32: what calibration may use to weigh a sentence."""
+        words, phrases, first = self._ratios[:, domain] / self._lengths
+        ratio = words + self._settings.phrase_share * phrases
+        others = np.delete(self.posteriors, domain, axis=0)
+        rows = [
+            ratio,
+            first,
+            phrases,
+            self.background.gains / self._lengths,
+            self.posteriors[domain],
+            np.log(self._lengths / 25),
+        ]
+        return np.vstack((*rows, *others, self.background.posteriors.T), dtype=np.float32)
