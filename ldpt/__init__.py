@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from ldpt.model import Model as Model
     from ldpt.model import load as load
     from ldpt.pipelines.adaptation import adapt as adapt
+    from ldpt.pipelines.demo import demo as demo
+    from ldpt.pipelines.exporting import export as export
+    from ldpt.pipelines.importing import import_ as import_
     from ldpt.pipelines.ini import ini as ini
     from ldpt.pipelines.lookup import lookup as lookup
     from ldpt.pipelines.report import report as report
@@ -24,6 +27,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "Model": "ldpt.model",
     "adapt": "ldpt.pipelines.adaptation",
+    "export": "ldpt.pipelines.exporting",
+    "import_": "ldpt.pipelines.importing",
+    "demo": "ldpt.pipelines.demo",
     "ini": "ldpt.pipelines.ini",
     "load": "ldpt.model",
     "lookup": "ldpt.pipelines.lookup",

@@ -37,7 +37,7 @@ def background_domains(model: ModelLike, *, words: int = 10, examples: int = 3) 
     model = store.opened(model)
     store.require(model, "sentences", "background", "Give a model from `ldpt adapt`.")
     step = -(-model.sentences.select(pl.len()).collect().item() // _SAMPLE)
-    posterior = pl.col("background").arr.to_list()
+    posterior = pl.col("background").cast(pl.List(pl.Float32))
     sample = pl.concat(
         frame.filter(_kept).gather_every(step)
         for frame in store.pieces(model, "sentences", "source", "target", "relevance", "background")

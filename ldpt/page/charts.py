@@ -49,7 +49,7 @@ def _iterations() -> alt.X:
 
 
 def _chart(frame: pl.DataFrame, width: int, height: int) -> alt.Chart:
-    return alt.Chart({"values": frame.to_dicts()}, width=width, height=height)
+    return alt.Chart(frame, width=width, height=height)
 
 
 def _svg(chart: Any) -> Markup:

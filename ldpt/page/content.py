@@ -72,7 +72,7 @@ def _is_flip(row: Content) -> bool:
 
 
 def _stories(model: Model, changes: Content | None) -> list[Content]:
-    """The words that flipped most, each across the iterations and with sentences for both senses."""
+    """The words that flipped most, across the iterations and with sentences for both senses."""
     if changes is None or "iteration_weights" not in store.columns(model, "sentences"):
         return []
     stories = []
