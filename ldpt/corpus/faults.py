@@ -57,3 +57,20 @@ def stop_at_error(problems: Iterable[Problem]) -> None:
 def shortened(text: str, limit: int = 40) -> str:
     """A user's text, quoted for a message, with control characters spelt out."""
     return repr(text if len(text) <= limit else text[:limit] + "...")
+
+
+class Tally:
+    """Collects the problems of one file as they are met, keeping the first of each kind."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.problems: list[Problem] = []
+
+    def error(self, kind: str, line: int, cause: str, fix: str) -> None:
+        self._add(Problem(kind, "error", self.path, cause, fix, lines=(line,)))
+
+    def warn(self, kind: str, line: int, cause: str, fix: str = "") -> None:
+        self._add(Problem(kind, "warning", self.path, cause, fix, lines=(line,)))
+
+    def _add(self, problem: Problem) -> None:
+        self.problems = merged([*self.problems, problem])

@@ -7,7 +7,7 @@ from typing import Any
 
 from ldpt.corpus.options import Corpus, CorpusOptions
 from ldpt.errors import InputError, SettingsError
-from ldpt.files import COMPRESSED, StrPath, find_file
+from ldpt.files import COMPRESSED, StrPath, find_file, stamps
 
 
 def locate(corpus: StrPath, options: CorpusOptions) -> dict[str, Path]:
@@ -59,8 +59,7 @@ def fingerprint(corpora: Sequence[Corpus], options: CorpusOptions) -> list[Any]:
     marks: list[Any] = [repr(options)]
     for corpus in corpora:
         if isinstance(corpus, str | os.PathLike):
-            stats = {str(p.resolve()): p.stat() for p in locate(corpus, options).values()}
-            marks.append([(p, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for p, s in stats.items()])
+            marks.append(stamps(locate(corpus, options).values()))
         else:
             marks.append(os.urandom(16).hex())  # a corpus in memory is never resumed
     return marks

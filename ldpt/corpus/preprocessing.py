@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any, Literal
 
+from ldpt.corpus.languages import primary_language
 from ldpt.corpus.options import CorpusOptions
 from ldpt.errors import SettingsError
 
@@ -93,11 +94,6 @@ class Preprocessor:
     def _usual_form(self, word: str) -> str:
         lower = word.lower()
         return self._capitals.get(lower, lower)
-
-
-def primary_language(code: str) -> str:
-    """`pt` from `pt-BR`, `PT_br` or `pt@latin`."""
-    return re.split(r"[-_.@]", code.strip().lower())[0]
 
 
 def learn_capitals(texts: Iterable[str]) -> str:

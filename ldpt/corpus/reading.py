@@ -1,20 +1,24 @@
-"""The one way from a user's corpora to a `Bitext`."""
+"""The one way from a user's corpora to a `Bitext`: unpack, preprocess, encode and align."""
 
-import os
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from ldpt.bitext import Bitext, Side
+from ldpt.corpus.aligning import align
 from ldpt.corpus.columns import Column, Columns
 from ldpt.corpus.encoding import Encoded, encode, join, join_side
 from ldpt.corpus.faults import Problem, stop_at_error
-from ldpt.corpus.locating import corpus_files, fingerprint, locate, missing_side, refuse_pipe
+from ldpt.corpus.locating import corpus_files, fingerprint, refuse_pipe
 from ldpt.corpus.options import Corpus, CorpusOptions, as_corpora
+from ldpt.corpus.preparing import prepare
+from ldpt.corpus.preprocessing import SideName, preprocessing_of
+from ldpt.corpus.unpacking import unpack
 from ldpt.files import StrPath, checksum
 from ldpt.jobs import Job
 from ldpt.kernels import Array
@@ -34,24 +38,23 @@ class Corpora:
     options: CorpusOptions
 
     @property
-    def translated(self) -> list[bool]:
-        """False for a corpus with a source side only."""
-        return [columns.target is not None for columns in self.originals]
-
-    @property
     def names(self) -> list[str]:
         return [corpus["name"] for corpus in self.inputs]
 
     @property
     def rows(self) -> list[range]:
         """The rows of `bitext` that each corpus fills."""
-        bounds = accumulate((corpus["lines"] for corpus in self.inputs), initial=0)
-        return [range(*ends) for ends in pairwise(bounds)]
+        return _ranges(corpus["lines"] for corpus in self.inputs)
 
     @property
     def kept(self) -> Array:
         """[rows]: False for a skipped pair."""
         return np.diff(self.bitext.source.offsets) > 0
+
+    @property
+    def translated(self) -> list[bool]:
+        """False for a corpus with a source side only."""
+        return [columns.target is not None for columns in self.originals]
 
 
 def read_corpora(
@@ -69,19 +72,29 @@ def read_corpora(
     """
 
     def work(folder: Path) -> dict[str, Any]:
-        originals = [
-            _columns(corpus, options, links, index in source_only)
-            for index, corpus in enumerate(corpora)
-        ]
-        encoded = encode(job, originals, folder, options.max_words)
+        preprocessing = preprocessing_of(options)
+        originals = []
+        for k, corpus in enumerate(corpora):
+            columns, problems = unpack(
+                corpus, options, folder / str(k), source_only=k in source_only
+            )
+            _report(problems)
+            originals.append(columns)
+        texts = originals
+        if preprocessing:
+            texts, preprocessing = prepare(job, texts, preprocessing, folder)
+        if not links:
+            texts = [replace(columns, links=None) for columns in texts]
+        encoded = _joined(job, texts, folder, options)
+        if links and any(columns.target and not columns.links for columns in texts):
+            encoded = _joined(job, _with_links(job, encoded, folder), folder, options)
         _report([problem for corpus in encoded for problem in corpus.problems])
-        join(encoded, Bitext(folder))
         return {
             "inputs": [
-                _description(job, corpus_files([corpus], options), parsed)
+                describe(parsed) | {"files": _checksums(job, corpus_files([corpus], options))}
                 for corpus, parsed in zip(corpora, encoded, strict=True)
             ],
-            "preprocessing": None,
+            "preprocessing": preprocessing,
             "originals": [columns.as_json() for columns in originals],
         }
 
@@ -91,11 +104,7 @@ def read_corpora(
 
 
 def read_text(
-    job: Job,
-    files: Sequence[StrPath],
-    options: CorpusOptions,
-    side: Literal["source", "target"],
-    stage: str,
+    job: Job, files: Sequence[StrPath], options: CorpusOptions, side: SideName, stage: str
 ) -> Side:
     """Read files of one sentence a line, in the language of that side."""
 
@@ -103,6 +112,8 @@ def read_text(
         for file in files:
             refuse_pipe(Path(file))
         texts = [Columns(str(file), Column(Path(file), str(file)), None, None) for file in files]
+        if preprocessing := preprocessing_of(options):
+            texts, _ = prepare(job, texts, preprocessing, folder, side)
         encoded = encode(job, texts, folder, options.max_words)
         _report([problem for text in encoded for problem in text.problems])
         join_side(encoded, "source", Side(folder / side))
@@ -111,15 +122,29 @@ def read_text(
     return Side(job.folder / stage / side)
 
 
-def _columns(corpus: Any, options: CorpusOptions, links: bool, source_only: bool) -> Columns:
-    name = os.fspath(corpus)
-    found = {role: Column(path, str(path)) for role, path in locate(corpus, options).items()}
-    if "target" not in found and not source_only:
-        raise missing_side(name, options.target)
-    if links and "target" in found and "links" not in found:
-        raise missing_side(name, "align")
-    wanted = links and "target" in found
-    return Columns(name, found["source"], found.get("target"), found["links"] if wanted else None)
+def _ranges(lengths: Iterable[int]) -> list[range]:
+    return [range(*ends) for ends in pairwise(accumulate(lengths, initial=0))]
+
+
+def _joined(job: Job, texts: list[Columns], folder: Path, options: CorpusOptions) -> list[Encoded]:
+    encoded = encode(job, texts, folder, options.max_words)
+    stop_at_error(problem for corpus in encoded for problem in corpus.problems)
+    join(encoded, Bitext(folder))
+    return encoded
+
+
+def _with_links(job: Job, encoded: list[Encoded], folder: Path) -> list[Columns]:
+    """The corpora, each with a column of links. They are then read like any others."""
+    texts, outputs = [], []
+    for corpus, rows in zip(encoded, _ranges(len(c.keep) for c in encoded), strict=True):
+        columns = corpus.columns
+        if columns.target and not columns.links:
+            links = replace(columns.source, path=folder / f"{len(texts)}.align")
+            columns = replace(columns, links=links)
+            outputs.append((rows, links.path))
+        texts.append(columns)
+    align(job, Bitext(folder), outputs)
+    return texts
 
 
 def _report(problems: list[Problem]) -> None:
@@ -128,17 +153,16 @@ def _report(problems: list[Problem]) -> None:
         log.warning("%s", problem)
 
 
-def _description(job: Job, files: list[Path], corpus: Encoded) -> dict[str, Any]:
-    sums = job.map("Checksums", checksum, [file.resolve() for file in files])
-    skipped: dict[str, int] = {}
+def describe(corpus: Encoded) -> dict[str, Any]:
+    skipped: Counter[str] = Counter()
     for problem in corpus.problems:
-        skipped[problem.kind] = skipped.get(problem.kind, 0) + problem.count
-    return {
-        "name": corpus.columns.name,
-        "files": [
-            {"path": str(f.resolve()), "sha256": s} for f, s in zip(files, sums, strict=True)
-        ],
-        "lines": len(corpus.keep),
-        "pairs": int(corpus.keep.sum()),
-        "skipped": skipped,
-    }
+        if problem.severity == "warning":
+            skipped[problem.kind] += problem.count
+    lines, pairs = len(corpus.keep), int(corpus.keep.sum())
+    return {"name": corpus.columns.name, "lines": lines, "pairs": pairs, "skipped": dict(skipped)}
+
+
+def _checksums(job: Job, files: list[Path]) -> list[dict[str, str]]:
+    paths = [file.resolve() for file in files]
+    sums = job.map("Checksums", checksum, paths)
+    return [{"path": str(path), "sha256": s} for path, s in zip(paths, sums, strict=True)]

@@ -1,0 +1,1 @@
+"""Corpora in one file or in memory. Each reader yields `Pair`s, and `unpacking` chooses it."""

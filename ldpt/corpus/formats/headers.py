@@ -1,0 +1,81 @@
+"""Which of a file's named columns or languages are the source, the target and the links."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ldpt.corpus.faults import shortened
+from ldpt.corpus.formats.pairs import PairFile
+from ldpt.corpus.languages import matching, names_a_language
+
+_SOURCE = {"source", "src", "source text", "source_text"}
+_TARGET = {"target", "tgt", "trg", "target text", "target_text"}
+_LINKS = {"links", "align", "alignment"}
+NAME_THE_COLUMNS = "Name the columns source and target, or by the language codes of -s and -t."
+
+
+class Places(NamedTuple):
+    source: int
+    target: int | None
+    links: int | None
+
+
+def named_places(file: PairFile, names: Sequence[str], line: int | None) -> Places | None:
+    """The columns that a header names, or None if these names are no header."""
+    source, target = file.options.source, file.options.target
+    plain = [name.strip().lower() for name in names]
+    sources, targets, links = (
+        [k for k, name in enumerate(plain) if name in known] for known in (_SOURCE, _TARGET, _LINKS)
+    )
+    sources = matching(names, source, target) or sources
+    targets = matching(names, target, source) or targets
+    if sources and (targets or file.source_only) and sources != targets:
+        for found in (sources, targets, links):
+            require_one(file, [names[k] for k in found], line)
+        return Places(sources[0], next(iter(targets), None), next(iter(links), None))
+
+    languages = [k for k, name in enumerate(names) if names_a_language(name)]
+    if len({plain[k] for k in languages}) < 2:
+        return None
+    if len(languages) == 2 and not (source or target):
+        return Places(languages[0], languages[1], next(iter(links), None))
+    raise file.error(
+        line, f"the columns are {listed(names)}, but {wanted(file)}",
+        f"Give two of them as -s and -t. {NAME_THE_COLUMNS}",
+    )  # fmt: skip
+
+
+def require_one(file: PairFile, labels: Sequence[str], line: int | None) -> None:
+    if len(labels) > 1:
+        raise file.error(
+            line, f"any of {listed(labels)} could be meant",
+            "Give -s and -t exactly as the file spells them, or keep only one of these.",
+        )  # fmt: skip
+
+
+def is_reversed(file: PairFile, source: str | None, target: str | None, line: int | None) -> bool:
+    """Whether a file that declares these languages, if any, runs against -s and -t."""
+    s, t = file.options.source, file.options.target
+
+    def fits(label: str | None, code: str | None, other: str | None) -> bool:
+        return not (label and code) or bool(matching([label or ""], code, other))
+
+    if fits(source, s, t) and fits(target, t, s):
+        return False
+    if fits(source, t, s) and fits(target, s, t):
+        return True
+    origin = f" from {shortened(source)}" if source else ""
+    goal = f" into {shortened(target)}" if target else ""
+    raise file.error(
+        line, f"the file translates{origin}{goal}, but {wanted(file)}",
+        "Give its languages as -s and -t, in either order.",
+    )  # fmt: skip
+
+
+def wanted(file: PairFile) -> str:
+    codes = (("-s", file.options.source), ("-t", file.options.target))
+    given = " ".join(f"{flag} {code}" for flag, code in codes if code)
+    return f"the options say {given}" if given else "-s and -t are not given"
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(map(shortened, names[:8])) + (", ..." if len(names) > 8 else "")

@@ -1,0 +1,76 @@
+"""Lines to fields: by tabs, by `|||`, or as a spreadsheet quotes them."""
+
+import csv
+import re
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from ldpt.corpus.formats.pairs import PairFile
+from ldpt.files import MAX_LINE_BYTES, read_blocks
+
+Row: TypeAlias = tuple[int, list[str]]  # the line on which it starts, and its fields
+
+_FIELD = r'(?:"(?:[^"]|"")*+"|[^"\t\n]*+)'
+_WELL_QUOTED = re.compile(rf"{_FIELD}(?:\t{_FIELD})*+")
+_EACH_FIELD = re.compile(r'"(?:[^"]|"")*+"|[^"\t]+')
+_NEEDS_QUOTES = re.compile(r'["\t\r\n,;]')
+_NUMBER = re.compile(r"[-+\d.,eE]+")
+_LONGEST_QUOTED_ROW = 1 << 20
+_RETURN = "\ud800"  # stands in for a lone \r, at which `csv` would end a row; never in UTF-8
+
+
+def lines_of(file: PairFile) -> Iterator[str]:
+    for line, block in read_blocks(file.path, 1 << 18):
+        if line == 1 and block.count(b"\n") == 1 and block.count(b"\r") > 1:
+            raise file.error(
+                None, "the file is one line with many carriage returns, as old Macs save text",
+                "Only a line feed ends a line. Convert it: tr '\\r' '\\n'",
+            )  # fmt: skip
+        yield from block.decode().split("\n")[:-1]
+
+
+def plain_rows(file: PairFile, separator: str) -> Iterator[Row]:
+    return ((number, line.split(separator)) for number, line in enumerate(lines_of(file), 1))
+
+
+def quoted_rows(file: PairFile, separator: str, *, strict: bool = True) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+    lines = (line.replace("\r", _RETURN) + "\n" for line in lines_of(file))
+    reader = csv.reader(lines, delimiter=separator, strict=strict, skipinitialspace=True)
+    line = 1
+    try:
+        for fields in reader:
+            yield line, [field.replace(_RETURN, "\r") for field in fields]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise file.error(
+            line, f"the quoting of this row is broken ({error})",
+            'Close each quoted field, and write a quote inside one twice: "He said ""no""".',
+        ) from None  # fmt: skip
+
+
+def spreadsheet_quoted(file: PairFile) -> bool:
+    """Whether every field of a TSV is as a spreadsheet writes it, and some have quotes.
+
+    Spreadsheets quote either all text, or only the fields that need it.
+    """
+    row, quotes, rows = "", 0, 0
+    any_quoted = bare_text = needless_quotes = False
+    for line in lines_of(file):
+        row += line
+        quotes += line.count('"')
+        if quotes % 2 and len(row) < _LONGEST_QUOTED_ROW:
+            row += "\n"
+            continue
+        if quotes and not _WELL_QUOTED.fullmatch(row):
+            return False
+        for field in _EACH_FIELD.findall(row) if quotes or not bare_text else ():
+            if field[0] == '"':
+                any_quoted = True
+                needless_quotes |= len(field) > 2 and not _NEEDS_QUOTES.search(field[1:-1])
+            elif rows and "\t" in row and field.strip() and not _NUMBER.fullmatch(field):
+                bare_text = True  # a header or a title does not count
+        if bare_text and needless_quotes:
+            return False
+        row, quotes, rows = "", 0, rows + ("\t" in row)
+    return any_quoted and not row
