@@ -47,7 +47,7 @@ class Background:
 
     def update(self, outside: Array) -> None:
         """One round of leave-one-out EM, in which each sentence counts as much as `outside`."""
-        self._round(outside * self._present, range(len(outside)), leave_out=True, soften=SOFT)
+        self._round(outside * self._present, range(len(outside)), leave_out=True, soften=True)
 
     def _round(self, weights: Array, rows: range, *, leave_out: bool, soften: bool) -> None:
         self.posteriors *= weights[:, None]
@@ -63,9 +63,6 @@ class Background:
             self.gains[chosen], self.posteriors[chosen] = _normalised(scores)
             if soften:
                 self.posteriors[chosen] = _normalised(scores / self._temperatures[chosen, None])[1]
-
-
-SOFT = False
 
 
 @kernel

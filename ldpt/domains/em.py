@@ -53,7 +53,8 @@ class Em:
 
         # Each row is a log joint probability, less that of the sentence under a single D0.
         ratios = self._ratios[0] + settings.phrase_share * self._ratios[1]
-        joint = np.vstack((ratios, settings.background_share * self.background.gains))
+        grown = min(self.iteration / settings.head_start, 1)
+        joint = np.vstack((ratios, settings.background_share * grown * self.background.gains))
         joint += np.log(np.append(self._priors, 1 - self._priors.sum()))[:, None]
         evidence = np.logaddexp.reduce(joint)
         posteriors = np.exp(joint[:-1] - evidence) * present

@@ -17,7 +17,8 @@ class EmSettings:
     bigram_backoff: float = 200.0
     phrase_backoff: float = 20.0
     phrase_share: float = 0.25  # of the phrases' log ratio, beside that of the words
-    background_share: float = 0.5  # of the mixture's gain over a single D0
+    background_share: float = 0.6  # of the mixture's gain over a single D0
+    head_start: int = 2  # iterations until that share is full: at first D1 has only its seed
     settled: float = 0.03  # the part of the in-domain mass that may still move at the end
     most_iterations: int = 8
 

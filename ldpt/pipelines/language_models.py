@@ -56,7 +56,7 @@ class LanguageModels:
         in_domain: Array | None = None,
         label: str = "",
     ) -> tuple[LanguageModel, ...]:
-        """Write the model of the `counted` sentences and that of the `in_domain` ones, as wanted."""
+        """Write the models of the `counted` sentences and of the `in_domain` ones, as wanted."""
         target, built = corpora.bitext.target, list(self.own)
         chosen: dict[str, list[tuple[Side, Array | None]]] = {}
         if self.wanted and not self.own:
