@@ -65,7 +65,9 @@ def adapt(
     options, seeds = CorpusOptions(**reading), Seeds.of(as_corpora(mix), in_domain, dev)
     plan = _Plan(
         EmSettings(preset=preset, iterations=iterations),
-        TableSettings(smoothing=smoothing, reordering=reordering, max_phrase_length=max_phrase_length),
+        TableSettings(
+            smoothing=smoothing, reordering=reordering, max_phrase_length=max_phrase_length
+        ),
         Adaptation(
             scores=scores, adapt_phrases=adapt_phrases, adapt_lexical=adapt_lexical,
             adapt_reordering=adapt_reordering,

@@ -1,0 +1,25 @@
+"""The benchmarks' corpora. docs/performance.md says what the data folder must hold."""
+
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+from xopen import xopen
+
+from ldpt.files import find_file
+
+
+def first_pairs(stem: Path, pairs: int, folder: Path) -> Path:
+    """Write the first lines of each file of a corpus as plain text, and return their stem."""
+    cut = folder / f"{stem.name}{pairs}"
+    for file in stem.parent.glob(f"{stem.name}.*"):
+        kind = file.name.removeprefix(f"{stem.name}.").partition(".")[0]
+        with xopen(file, "rb", threads=0) as lines:
+            Path(f"{cut}.{kind}").write_bytes(b"".join(islice(lines, pairs)))
+    return cut
+
+
+def labels(stem: Path) -> pl.Series:
+    """The true domain of each pair of a mix."""
+    with xopen(find_file(f"{stem}.domain") or f"{stem}.domain", threads=0) as lines:
+        return pl.Series(lines.read().split())

@@ -1,0 +1,43 @@
+"""What a command costs: time, memory and disk."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+_POLL_SECONDS = 0.01
+MOSES_PER_GZIP = 81  # train-model.perl steps 4-7 on two cores, in units of `gzip_seconds`
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    memory: int  # the peak resident bytes of the largest process, mapped files included
+    disk: int  # the most bytes by which the disk filled
+
+
+def cost(command: Sequence[str | Path], folder: Path = Path()) -> Cost:
+    """Run a command that writes to the disk of `folder`. Its output is shown only if it fails."""
+    before = most = shutil.disk_usage(folder).used
+    with tempfile.TemporaryFile("w+") as said:
+        started = time.perf_counter()
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=said)
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            most = max(most, shutil.disk_usage(folder).used)
+            time.sleep(_POLL_SECONDS)
+        seconds, usage = time.perf_counter() - started, ended[2]
+        process.returncode = os.waitstatus_to_exitcode(ended[1])
+        if process.returncode:
+            said.seek(0)
+            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{said.read()[-3000:]}")
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10, most - before)
+
+
+def gzip_seconds(files: Sequence[Path]) -> float:
+    """The yardstick for a machine without Moses: `gzip -6` of the files, the best of three."""
+    return min(cost(["gzip", "-6", "-c", *files]).seconds for _ in range(3))
