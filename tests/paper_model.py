@@ -34,8 +34,9 @@ def write_model(folder, pairs=PAIRS, *, adapted=True, rename=str, preprocessing=
     rows = [(rename(f), rename(e), *map(float, numbers)) for f, e, *numbers in pairs]
     phrases = pl.DataFrame(rows, names, orient="row").sort(line_order())
     phrases = phrases if adapted else phrases.drop("base_p_e_given_f")
+    phrases = phrases.with_columns(count_f=pl.col("count_fe").sum().over("source"))
     words = phrases.filter(~pl.col("source").str.contains(" ")).rename({"count_fe": "count"})
-    frames = {"phrases": phrases, "lexicon": words}
+    frames = {"phrases": phrases, "lexicon": words.drop("count_f")}
     if adapted:
         frames |= _learnt_frames(rename)
     for name, frame in frames.items():

@@ -82,17 +82,17 @@ def _compared(model: Model, name: str, baseline: ModelLike | None) -> Iterator[p
 def _side(model: Model, name: str, *more: pl.Expr) -> Iterator[pl.DataFrame]:
     store.require(model, name, PROBABILITY, "Give a model whose table has Moses's four scores.")
     present = store.columns(model, name)
-    counted = next((column for column in ("count_fe", "count") if column in present), None)
+    counted = next((column for column in ("count_f", "count") if column in present), None)
     frames = store.pieces(
         model, name, "source", "target", *more,
         pl.col(PROBABILITY).cast(pl.Float64).alias("after"),
         (pl.col(counted) if counted else pl.lit(None)).cast(pl.Float64).alias("count"),
     )  # fmt: skip
-    if name == "lexicon":
-        frames = (f.filter(pl.col("source") != "NULL", pl.col("target") != "NULL") for f in frames)
-    total = pl.when(_count.is_not_null().any()).then(_count.sum())
-    for frame in store.whole_sources(frames):
-        yield frame.with_columns(count=total.over(pl.col("source").rle_id()))
+    if name != "lexicon":
+        return store.whole_sources(frames)
+    linked = (f.filter(pl.col("source") != "NULL", pl.col("target") != "NULL") for f in frames)
+    total = pl.when(_count.is_not_null().any()).then(_count.sum()).over("source")
+    return (frame.with_columns(count=total) for frame in store.whole_sources(linked))
 
 
 def _merged(olds: Iterator[pl.DataFrame], news: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

@@ -8,28 +8,31 @@ import vl_convert
 from markupsafe import Markup
 
 _ACCENT, _MUTED, _GRID = "#0f766e", "#6b7280", "#e5e7eb"
-_SERIES = [_ACCENT, "#c2410c", "#4f46e5", "#9ca3af"]
+_SERIES = [_ACCENT, "#c2410c", "#9ca3af"]
 _FONT = "Helvetica, Arial, sans-serif"
 
 
-def by_iteration(history: pl.DataFrame, column: str, number_format: str) -> Markup:
-    """One column of the EM history as a line."""
-    y = alt.Y(f"{column}:Q", title=None, axis=alt.Axis(format=number_format, tickCount=4))
-    chart = _chart(history.select("iteration", column), 200, 120).mark_line(
-        color=_ACCENT, point={"color": _ACCENT}
+def by_iteration(points: list[tuple[int, float]], percent: bool) -> Markup:
+    """A figure of the EM history as a line."""
+    curve = pl.DataFrame(points, ["iteration", "value"], orient="row")
+    large = abs(points[0][1]) >= 1000
+    axis = alt.Axis(format="~%" if percent else ".5~s" if large else "~f", tickCount=4)
+    chart = _chart(curve, 190, 120).mark_line(color=_ACCENT, point={"color": _ACCENT})
+    return _svg(
+        chart.encode(_iterations(), alt.Y("value:Q", title=None, axis=axis).scale(zero=percent))
     )
-    return _svg(chart.encode(_iterations(), y.scale(zero=False)))
 
 
-def translations(history: pl.DataFrame) -> Markup:
-    """The result of `phrase_history`, with a line for each translation."""
+def translations(history: pl.DataFrame, shown: list[str]) -> Markup:
+    """From `phrase_history`: the translation that gained, the one that lost, and another."""
     y = alt.Y("probability:Q", title=None).scale(domain=[0, 1]).axis(tickCount=4)
     colour = (
         alt.Color("translation:N", title=None)
-        .scale(domain=history["translation"].unique(maintain_order=True).to_list(), range=_SERIES)
+        .scale(domain=shown, range=_SERIES)
         .legend(orient="top", labelLimit=90, columnPadding=8)
     )
-    return _svg(_chart(history, 280, 120).mark_line(point=True).encode(_iterations(), y, colour))
+    chart = _chart(history.filter(pl.col("translation").is_in(shown)), 280, 120)
+    return _svg(chart.mark_line(point=True).encode(_iterations(), y, colour))
 
 
 def histogram(bins: pl.DataFrame, title: str) -> Markup:

@@ -1,5 +1,6 @@
 """What the report says. A model gets the sections for which it has the data."""
 
+import math
 from typing import Any
 
 import polars as pl
@@ -15,11 +16,12 @@ ROWS = 200  # of each searchable table
 FREQUENT = 5  # the weighted count from which a source phrase matters to the domain
 _STORIES = 6
 _BINS = 20
+# For each column of the history: its title, and the summary's figure for the plain table.
 _HISTORY = {
-    "cross_entropy": ("Held-out cross-entropy, bits", ".3f"),
-    "share": ("In-domain share", ".1%"),
-    "mean_entropy": ("Mean entropy of p(e|f), bits", ".3f"),
-    "log_likelihood": ("Leave-one-out log likelihood", ".4~s"),
+    "cross_entropy": ("Held-out cross-entropy", "cross_entropy_before"),
+    "mean_entropy": ("Mean entropy of p(e|f)", "entropy_before"),
+    "share": ("In-domain share", ""),
+    "log_likelihood": ("Log likelihood", ""),
 }
 Content = dict[str, Any]
 
@@ -53,7 +55,6 @@ def _changes(model: Model, baseline: Model | None) -> Content | None:
     return {
         "words": words,
         "phrases": phrases,
-        "flips": [row for row in words or phrases if _is_flip(row)],
         "by_length": analysis.difference(model, baseline).to_dicts(),
         "frequent": frequent["sources"].sum(),
         "new_best": frequent["new_best"].sum(),
@@ -75,18 +76,21 @@ def _stories(model: Model, changes: Content | None) -> list[Content]:
     """The words that flipped most, across the iterations and with sentences for both senses."""
     if changes is None or "iteration_weights" not in store.columns(model, "sentences"):
         return []
-    stories = []
-    for row in (changes["flips"] or changes["phrases"])[:_STORIES]:
-        history = analysis.phrase_history(model, row["source"], limit=3)
-        if len(history):
-            sentences = pl.concat(
-                analysis.sentences_behind(model, row["source"], row[sense], limit=2)
-                for sense in ("gained", "lost")
-            )
-            stories.append(
-                row | {"chart": charts.translations(history), "sentences": sentences.to_dicts()}
-            )
-    return stories
+    moves = sorted(
+        changes["phrases"], key=lambda row: (not _is_flip(row), " " in row["source"])
+    )  # stable: the greatest flips of single words come first
+    return [_story(model, row) for row in moves[:_STORIES]]
+
+
+def _story(model: Model, move: Content) -> Content:
+    senses = [move["gained"], move["lost"]]
+    history = analysis.phrase_history(model, move["source"], limit=ROWS)
+    rivals = history["translation"].unique(maintain_order=True).to_list()
+    shown = list(dict.fromkeys(senses + rivals))[:3]
+    sentences = pl.concat(
+        analysis.sentences_behind(model, move["source"], sense, limit=2) for sense in senses
+    )
+    return move | {"chart": charts.translations(history, shown), "sentences": sentences.to_dicts()}
 
 
 def _mix(model: Model) -> Content | None:
@@ -114,12 +118,13 @@ def _bins(sentences: pl.LazyFrame, column: str) -> pl.DataFrame:
 def _history(model: Model) -> list[Content]:
     if not store.has_frame(model, "history"):
         return []
-    history = model.history.collect()
-    return [
-        {"title": title, "chart": charts.by_iteration(known, column, number_format)}
-        for column, (title, number_format) in _HISTORY.items()
-        if len(known := history.filter(pl.col(column).is_finite()))
-    ]
+    history, curves = model.history.collect(), []
+    for column, (title, key) in _HISTORY.items():
+        points = [(0, model.manifest.summary.get(key)), *history["iteration", column].rows()]
+        known = [(k, value) for k, value in points if value is not None and math.isfinite(value)]
+        if known:
+            curves.append({"title": title, "chart": charts.by_iteration(known, column == "share")})
+    return curves
 
 
 def _coverage(model: Model, test: Corpus, reading: Reading) -> Content:

@@ -70,7 +70,7 @@ def test_the_page_leads_with_the_answer_and_is_the_same_each_time(tmp_path, run)
     page = tmp_path / "report.html"
     run("report", write_model(tmp_path / "model"), "-o", page)
     answer, first = text_of(page).split("The translations that moved")[0], page.read_bytes()
-    for figure in ("domain better than", "25.0%", "1 new best", "0.250 bits", "1.500 to 1.250"):
+    for figure in ("Adaptation helped", "25.0%", "1 new best", "0.250 bits", "1.500 to 1.250"):
         assert figure in answer
     assert "pistas : runways → tracks" in text_of(page)
     run("report", tmp_path / "model", "-o", page)
