@@ -41,7 +41,7 @@ class Team:
 
     def mean(self, value: float | Tensor) -> float:
         """One number for all, so that all take the same decision. It waits for the slowest."""
-        shared = torch.as_tensor(value).to(self.device, torch.float64, copy=True)
+        shared = torch.as_tensor(value, dtype=torch.float64, device=self.device).clone()
         self.average([shared])
         return shared.item()
 

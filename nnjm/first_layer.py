@@ -74,5 +74,10 @@ class _Projection(torch.autograd.Function):
 Inputs = AllWords | DistinctWords
 
 
+def fixed_shapes(tensor: Tensor) -> bool:
+    """Whether this tensor's device needs shapes that do not depend on the data."""
+    return not tensor.is_cpu
+
+
 def inputs_of(contexts: Tensor) -> Inputs:
-    return AllWords(contexts) if contexts.is_cuda else DistinctWords(contexts)
+    return AllWords(contexts) if fixed_shapes(contexts) else DistinctWords(contexts)

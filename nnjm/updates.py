@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from ldpt.nnjm.first_layer import inputs_of
+from ldpt.nnjm.first_layer import fixed_shapes, inputs_of
 from ldpt.nnjm.losses import Batch, Loss
 from ldpt.nnjm.network import Network
 
@@ -70,7 +70,7 @@ class Update:
         ]
         leaves = [local[k][name].requires_grad_() for k, name, _ in self._trained]
         values = []
-        with torch.autocast(kept.device.type, torch.bfloat16, kept.is_cuda, cache_enabled=False):
+        with torch.autocast("cuda", torch.bfloat16, kept.is_cuda, cache_enabled=False):
             masks = kept.split(network.widths, 1)
             for whole, tensors, mask in zip(network.towers, local, masks, strict=True):
                 tower = replace(whole, **tensors)
@@ -126,7 +126,7 @@ def _adagrad(table: Tensor, squares: Tensor, rows: Tensor, gradient: Tensor, rat
 
 def _summed(rows: Tensor, gradient: Tensor, table_rows: int) -> tuple[Tensor, Tensor]:
     """Add up the gradients of each repeated row."""
-    if rows.is_cuda:  # shapes must not vary: one of the repeats takes the sum, the others zeros
+    if fixed_shapes(rows):  # one of the repeats takes the sum, the others zeros
         places = torch.arange(len(rows), device=rows.device)
         slots = rows.new_zeros(table_rows).scatter_(0, rows, places)[rows]
     else:
