@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from ldpt.kernel_cache import keep_on_disk
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Reassociation lets sums use vector instructions.
@@ -18,8 +20,8 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"reassoc", "cont
 
 def bare_kernel(function: _Function) -> _Function:
     """Like `kernels.kernel`: called from Python, cached on disk, and free of the GIL."""
-    compiler = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
-    return cast(_Function, compiler(function))
+    compiler = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+    return cast(_Function, keep_on_disk(compiler(function)))
 
 
 def step(function: _Function) -> _Function:

@@ -10,6 +10,7 @@ from numba.core import cgutils, event, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from ldpt.kernel_cache import keep_on_disk
 from ldpt.progress import log
 
 Array = NDArray[Any]
@@ -21,7 +22,8 @@ def kernel(function: _Function) -> _Function:
 
     numba caches beside the source or, if that folder is read-only, in the user's cache folder.
     """
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiler = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy")
+    return cast(_Function, keep_on_disk(compiler(function)))
 
 
 def inline(function: _Function) -> _Function:

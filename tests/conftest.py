@@ -1,14 +1,20 @@
+import os
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+import ldpt
 from ldpt.cli import main
 from ldpt.jobs import start_job
 from ldpt.resources import Resources
+from ldpt.samples.corpus import write_corpora
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+# Several test processes share the cores, so torch's idle threads must not spin.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -30,6 +36,27 @@ def golden():
 def data():
     """Real corpora."""
     return _shared("data")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache_folder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def demo_corpora(tmp_path_factory):
+    """A folder with the demo's corpora: mix, seed, dev, test and law.seed. Do not write in it."""
+    folder = tmp_path_factory.mktemp("corpora")
+    write_corpora(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The folder of `ldpt demo --no-nnjm`: those corpora, and model/. Do not write in it."""
+    return ldpt.demo(output=tmp_path_factory.mktemp("demo") / "demo", no_nnjm=True).path.parent
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ cd "$(dirname "$0")/.."
 
 [ -x .venv/bin/python ] || "${PYTHON:-python3}" -m venv .venv
 export PATH="$PWD/.venv/bin:$PATH"
-# Byte-compiling all of torch and scipy would take longer than installing them.
+# Byte-compiling all of torch would take longer than installing it: keep what is imported instead.
+unset PYTHONDONTWRITEBYTECODE
 python -m pip install --quiet --no-compile --editable ".[dev]"
 
 status=0
