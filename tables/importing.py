@@ -1,0 +1,154 @@
+"""Moses text into the store, sorted if need be, in memory that does not grow with the table."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ldpt.errors import InputError
+from ldpt.jobs import Job
+from ldpt.progress import log
+from ldpt.tables.buckets import read_pieces, write_sorted
+from ldpt.tables.layout import WORD_SCORES, LineLayout
+from ldpt.tables.lexicon_text import WORD_FILES
+from ldpt.tables.parsing import (
+    Problem,
+    TableForm,
+    TableReader,
+    read_word_table,
+    stop_if_fatal,
+    warn_of,
+)
+from ldpt.tables.parts import line_order, part_files, write_part
+from ldpt.tables.ranges import RANGE_ROWS, source_order
+
+WORD_COUNTS = "lex.counts.f2e"  # from train-model.perl -write-lexical-counts
+_SAMPLE_STEP = 500
+_BLOCKS_PER_RUN = 4
+
+
+class _Block(NamedTuple):
+    rows: int
+    first_line: int
+    keys: tuple[str, ...]  # of the first and the last row
+    disorder: int | None  # the first line that sorts before the line above it
+    zeros: int
+    negatives: int
+    skipped: list[Problem]
+
+
+def store_table(job: Job, reader: TableReader, folder: Path) -> tuple[LineLayout, int]:
+    """Store a phrase or reordering table in `folder`. Returns its layout and its entries."""
+    first = next(reader.blocks)
+    form = _with_guessed_names(reader.form, first)
+    task = partial(_store_block, form, folder)
+    blocks = job.run(f"Reading {form.path.name}", task, enumerate(chain([first], reader.blocks)))
+    warn_of(problem for block in blocks for problem in block.skipped)
+    blocks = [block for block in blocks if block.rows]
+    if not blocks:
+        raise InputError(form.path, None, "the table has no entry", "Check the step that wrote it.")
+
+    if zeros := sum(block.zeros for block in blocks):
+        log.warning("%s: %s lines have a score of 0, for Moses a log of -100.", form.path, zeros)
+    if negatives := sum(block.negatives for block in blocks):
+        log.warning("%s: %s lines have a negative score; Moses drops them.", form.path, negatives)
+    disorder = [block.disorder for block in blocks if block.disorder]
+    disorder += [later.first_line for b, later in pairwise(blocks) if later.keys[0] < b.keys[1]]
+    if disorder:
+        log.warning(
+            "%s:%s: the table is not in byte order, which Moses's binarisers need. Sorting it.",
+            form.path, min(disorder),
+        )  # fmt: skip
+        _sort(job, folder)
+    return form.layout, sum(block.rows for block in blocks)
+
+
+def _with_guessed_names(form: TableForm, block: tuple[int, bytes]) -> TableForm:
+    """Of fewer than four scores, p(e|f) is the one that sums to 1 for each source phrase."""
+    if form.scores[0] != "score_1":
+        return form
+    sums = form.parse(*block)[0].group_by("source").agg(pl.col(form.scores[:2]).cast(float).sum())
+    fits = [(round(s.sum(), 3), k) for k, s in enumerate(sums.drop("source")) if (s < 1.01).all()]
+    if not fits:
+        return form
+    names = (("p_e_given_f", "lex_e_given_f"), ("p_f_given_e", "p_e_given_f"))[max(fits)[1]]
+    scores = (*names, *form.scores[2:])[: len(form.scores)]
+    log.info("%s: by their sums, the scores are %s.", form.path, ", ".join(scores))
+    return replace(form, scores=scores)
+
+
+def _store_block(form: TableForm, folder: Path, item: tuple[int, tuple[int, bytes]]) -> _Block:
+    frame, problems = form.parse(*item[1])
+    stop_if_fatal(problems)
+    if frame.is_empty():
+        return _Block(0, 0, (), None, 0, 0, problems)
+    write_part(frame.drop("line"), folder, item[0])
+    keys, lines = frame.select(line_order()).to_series(), frame["line"]
+    least = frame.select(pl.min_horizontal(form.scores)).to_series()
+    return _Block(
+        len(frame), lines[0], (keys[0], keys[-1]), next(iter(lines[1:].filter(keys[1:] < keys[:-1])), None),
+        int((least == 0).sum()), int((least < 0).sum()), problems,
+    )  # fmt: skip
+
+
+def _sort(job: Job, folder: Path) -> None:
+    """A sample sort: cut runs of parts at the same source phrases, then sort each range."""
+    parts, scratch = part_files(folder), job.fresh_folder("sorting")
+    sample = pl.concat(job.map("Sampling", _sample, parts)).sort()
+    step = RANGE_ROWS // _SAMPLE_STEP
+    bounds = sample[step::step].unique(maintain_order=True).to_list()
+    runs = [
+        (scratch / f"run-{start}", parts[start : start + _BLOCKS_PER_RUN])
+        for start in range(0, len(parts), _BLOCKS_PER_RUN)
+    ]
+    job.run("Sorting", partial(_scatter, bounds), runs)
+    for part in parts:
+        part.unlink()
+    job.run("Merging", partial(_gather, [run for run, _ in runs], folder), range(len(bounds) + 1))
+    job.discard("sorting")
+
+
+def _sample(part: Path) -> pl.Series:
+    sources = pl.read_parquet(part, columns=["source"], glob=False).gather_every(_SAMPLE_STEP)
+    return pl.Series(sources.select(source_order()).to_series().to_list())  # frees the rest
+
+
+def _scatter(bounds: list[str], run: tuple[Path, list[Path]]) -> None:
+    frame = pl.read_parquet(run[1], glob=False).sort(line_order(), maintain_order=True)
+    cuts = (
+        frame.select(source_order()).to_series().search_sorted(pl.Series(bounds, dtype=pl.String))
+    )
+    pieces = [frame[start:stop].serialize() for start, stop in pairwise([0, *cuts, len(frame)])]
+    starts = np.cumsum([0, *map(len, pieces)])
+    write_sorted(run[0], np.frombuffer(b"".join(pieces), np.uint8), starts)
+
+
+def _gather(runs: list[Path], folder: Path, number: int) -> None:
+    data, starts = read_pieces(runs, number, np.uint8)
+    pieces = (pl.DataFrame.deserialize(data[a:b].tobytes()) for a, b in pairwise(starts))
+    write_part(pl.concat(pieces).sort(line_order(), maintain_order=True), folder, number)
+
+
+def store_lexicon(files: Mapping[str, Path], folder: Path) -> int:
+    """Store word tables, named as in `WORD_FILES` or `WORD_COUNTS`. What none gives is null."""
+    columns = WORD_FILES | {WORD_COUNTS: ("target", "source", "count", "total")}
+    frames = [
+        frame.drop("total", strict=False)
+        for name, path in files.items()
+        for frame in read_word_table(path, columns[name])
+    ]
+    numbers = ("count", *WORD_SCORES)
+    schema = {"source": pl.String, "target": pl.String} | dict.fromkeys(numbers, pl.Float32)
+    lexicon = (
+        pl.concat([pl.DataFrame(schema=schema), *frames], how="diagonal")
+        .group_by("source", "target")
+        .agg(pl.col(numbers).drop_nulls().last())
+        .sort(pl.col("source", "target") + " ")
+    )
+    write_part(lexicon, folder, 0)
+    return len(lexicon)
