@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from ldpt.pipelines.ini import ini as ini
     from ldpt.pipelines.lookup import lookup as lookup
     from ldpt.pipelines.report import report as report
+    from ldpt.pipelines.selection import Selection as Selection
+    from ldpt.pipelines.selection import select as select
     from ldpt.pipelines.training import train as train
+    from ldpt.pipelines.translate import translate as translate
 
 __version__ = "0.1.0"
 
@@ -34,7 +37,10 @@ _HOMES = {
     "load": "ldpt.model",
     "lookup": "ldpt.pipelines.lookup",
     "report": "ldpt.pipelines.report",
+    "select": "ldpt.pipelines.selection",
+    "Selection": "ldpt.pipelines.selection",
     "train": "ldpt.pipelines.training",
+    "translate": "ldpt.pipelines.translate",
 }
 
 __all__ = ["InputError", "LdptError", "SettingsError", "nnjm"]

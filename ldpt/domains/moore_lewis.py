@@ -10,13 +10,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from ldpt.bitext import SEPARATOR, Side
 from ldpt.jobs import Job
 from ldpt.kernels import Array
 from ldpt.lm.estimation import estimate
-from ldpt.lm.query import END, SPECIAL_WORDS, START, load_language_models, score_phrases
+from ldpt.lm.query import score_sentences
 from ldpt.tables.buckets import map_array, save_arrays
 from ldpt.tables.phrase_keys import word_place
 from ldpt.tables.views import regroup
@@ -58,12 +57,7 @@ def fixed_likelihoods(job: Job, side: Side, mix: Array, seed: Array, stage: str)
 
 
 def _score(side: Side, folder: Path, rows: range) -> Array:
-    known = map_array(folder / "known")
-    used, spellings = np.unique(known), side.words()
-    vocabulary = pl.Series([*SPECIAL_WORDS, *(spellings[word] for word in used)])
-    models = load_language_models([folder / "seed.arpa.gz", folder / "mix.arpa.gz"], vocabulary)
     offsets = side.offsets[rows.start : rows.stop + 1]
-    ids = (np.searchsorted(used, known) + len(SPECIAL_WORDS)).astype(np.int32)
-    words, cuts = ids[side.tokens[offsets[0] : offsets[-1]]], offsets - offsets[0]
-    framed = np.insert(words, np.repeat(cuts, 2)[1:-1], np.tile([START, END], len(rows)))
-    return score_phrases(models, framed, cuts + 2 * np.arange(len(cuts))).astype(np.float64)
+    tokens = map_array(folder / "known")[side.tokens[offsets[0] : offsets[-1]]]
+    models = [folder / "seed.arpa.gz", folder / "mix.arpa.gz"]
+    return score_sentences(models, side.words(), tokens, offsets - offsets[0])[0]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ldpt.errors import SettingsError, check_choice
 
 PRESETS = ("default", "paper")
+SELECTION_METHODS = ("latent", "moore-lewis")
 BACKGROUNDS = 16  # unlabelled domains that make up "the rest"
 MOST_ITERATIONS = 50
 

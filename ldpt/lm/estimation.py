@@ -62,18 +62,22 @@ def check_order(order: int) -> None:
         )
 
 
-def estimate(job: Job, texts: Sequence[Text], output: Path, *, order: int, stage: str) -> None:
+def estimate(job: Job, texts: Sequence[Text], output: Path, *, order: int, stage: str) -> list[int]:
     """Write the gzipped ARPA model of the texts, each a side with its sentences' weights or None.
 
     A weight is the probability that the sentence belongs to the text. Empty sentences are left out.
+    Returns the number of n-grams of each order.
     """
     check_order(order)
-    parts = job.stage(stage, partial(_write_parts, job, texts, order, output.name))
+    parts, sizes = job.stage(stage, partial(_write_parts, job, texts, order, output.name))
     with atomic_file(output) as draft:
         join_files((job.folder / stage / part for part in parts), draft)
+    return sizes
 
 
-def _write_parts(job: Job, texts: Sequence[Text], order: int, name: str, folder: Path) -> list[str]:
+def _write_parts(
+    job: Job, texts: Sequence[Text], order: int, name: str, folder: Path
+) -> tuple[list[str], list[int]]:
     shards, partitions = occurrences.shuffle(job, texts, order, folder)
     work, numbers = _Work(folder, order, partitions), range(partitions)
 
@@ -91,7 +95,7 @@ def _write_parts(job: Job, texts: Sequence[Text], order: int, name: str, folder:
     )
     for kind in ("ngrams", "answers", "backoffs"):
         shutil.rmtree(folder / kind)
-    return _framed_parts(work, sizes.tolist())
+    return _framed_parts(work, sizes.tolist()), sizes.tolist()
 
 
 def _framed_parts(work: _Work, sizes: list[int]) -> list[str]:

@@ -78,6 +78,24 @@ def score_phrases(models: LanguageModels, words: Array, offsets: Array) -> Array
     return scores
 
 
+def score_sentences(
+    paths: Sequence[Path], spellings: Sequence[str], tokens: Array, offsets: Array
+) -> tuple[Array, Array]:
+    """Score sentences, with their ends, under ARPA files. Tokens are places in `spellings`.
+
+    Returns the [sentences, models] scores, and [models]: how many tokens each did not know.
+    """
+    used, ids, counts = np.unique(tokens, return_inverse=True, return_counts=True)
+    # No word holds a blank, so a text's own "<s>" is then unknown, and not taken for the marker.
+    words = (f"{w} " if (w := spellings[word]) in SPECIAL_WORDS else w for word in used.tolist())
+    models = load_language_models(paths, pl.Series([*SPECIAL_WORDS, *words]))
+    ids, sentences = (ids + len(SPECIAL_WORDS)).astype(np.int32), len(offsets) - 1
+    framed = np.insert(ids, np.repeat(offsets, 2)[1:-1], np.tile([START, END], sentences))
+    scores = score_phrases(models, framed, offsets + 2 * np.arange(len(offsets)))
+    unknown = (models.spellings[:, len(SPECIAL_WORDS) :] == UNKNOWN) @ counts
+    return scores.astype(np.float64), unknown
+
+
 @step
 def _slot(arcs: Array, state: int, word: int) -> tuple[int, int]:
     """Where an arc is, or else the free slot for it; and its key."""
