@@ -9,6 +9,8 @@ from ldpt.corpus.options import Corpus, CorpusOptions
 from ldpt.errors import InputError, SettingsError
 from ldpt.files import COMPRESSED, StrPath, find_file, stamps
 
+_STEM = "A corpus is one file, or a stem: `news -s es -t en` reads news.es, news.en, news.align."
+
 
 def locate(corpus: StrPath, options: CorpusOptions) -> dict[str, Path]:
     """The files of a stem under "source", "target" and "links", or one file under "pairs"."""
@@ -24,6 +26,10 @@ def locate(corpus: StrPath, options: CorpusOptions) -> dict[str, Path]:
             f"there is no file {stem}, and a stem needs its languages",
             "Check the path, or add -s and -t: `news -s es -t en` reads news.es and news.en.",
         )
+    elif not files:
+        raise InputError(
+            stem, None, f"there is no such file, and no {stem}.{options.source} either", _STEM
+        )
     elif "source" not in files:
         raise missing_side(stem, options.source)
     for path in files.values():
@@ -36,7 +42,7 @@ def missing_side(stem: str, language: str | None) -> InputError | SettingsError:
         return SettingsError(f"the stem {stem} needs both languages", "Add -s and -t.")
     return InputError(
         f"{stem}.{language}", None, f"no such file, plain or compressed ({', '.join(COMPRESSED)})",
-        "A corpus is one file, or a stem: `news -s es -t en` reads news.es, news.en, news.align.",
+        _STEM,
     )  # fmt: skip
 
 

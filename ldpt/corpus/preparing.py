@@ -11,6 +11,7 @@ from ldpt.corpus.columns import Block, Columns
 from ldpt.corpus.preprocessing import Preprocessor, SideName, learn_capitals
 from ldpt.corpus.processes import in_processes
 from ldpt.jobs import Job
+from ldpt.progress import log
 
 _BLOCK_BYTES = 1 << 18  # about half a second of tokenising
 _TRUECASER_BLOCKS = 64  # of each corpus; the commonest words are known long before
@@ -34,6 +35,9 @@ def prepare(
     corpora = list(corpora)
     if preprocessing["tokenise"]:
         raw = {k: corpus for k, corpus in enumerate(corpora) if corpus.links is None}
+        for corpus in corpora:
+            if corpus.links:
+                log.info("%s has links, so its tokens are taken as they are.", corpus.name)
         size = sum(c.path.stat().st_size for r in raw.values() for c in r.present().values())
         with in_processes(job, worthwhile=size > 4 * _BLOCK_BYTES) as workers:
             task = partial(_split, preprocessing)

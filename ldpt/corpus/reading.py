@@ -75,9 +75,7 @@ def read_corpora(
         preprocessing = preprocessing_of(options)
         originals = []
         for k, corpus in enumerate(corpora):
-            columns, problems = unpack(
-                corpus, options, folder / str(k), source_only=k in source_only
-            )
+            columns, problems = unpack(corpus, k, options, folder, source_only=k in source_only)
             _report(problems)
             originals.append(columns)
         texts = originals

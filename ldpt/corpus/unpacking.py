@@ -1,7 +1,7 @@
 """Any corpus to `Columns`: a stem has them already, and other forms are written to scratch."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from importlib import import_module
@@ -32,6 +32,7 @@ READERS = {
     ),
 }
 _OTHER = ("delimited", "read_tsv")
+_TEXT_READERS = (_OTHER, READERS[".csv"], READERS[".jsonl"])
 _UNREAD = {
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "Save the sheet as CSV in UTF-8."),
     **dict.fromkeys((".zip", ".tar", ".tgz"), "Unpack it, and give the file or the stem inside."),
@@ -44,23 +45,41 @@ def format_suffix(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSED else path).suffix.lower()
 
 
+def is_utf8_text(path: Path) -> bool:
+    """Whether a corpus in this one file is plain text, in which no encoding can be stated."""
+    suffix = format_suffix(path)
+    return suffix not in _UNREAD and READERS.get(suffix, _OTHER) in _TEXT_READERS
+
+
 def unpack(
-    corpus: Corpus, options: CorpusOptions, folder: Path, *, source_only: bool
+    corpus: Corpus,
+    number: int,
+    options: CorpusOptions,
+    scratch: Path,
+    *,
+    source_only: bool = False,
+    stand_ins: Mapping[Path, Path] | None = None,
 ) -> tuple[Columns, list[Problem]]:
-    """The columns of a corpus, and the faults met so far. `folder` is made if it is needed."""
-    in_memory = not isinstance(corpus, str | os.PathLike)
-    name = f"<{type(corpus).__name__}>" if in_memory else str(corpus)
+    """The columns of the corpus with this number from 0, and the faults met so far.
+
+    `stand_ins` are files to read in place of some of the user's.
+    """
+    in_memory, folder = not isinstance(corpus, str | os.PathLike), scratch / str(number)
+    name = f"<{type(corpus).__name__} {number + 1}>" if in_memory else str(corpus)
+    stand_ins = stand_ins or {}
     files = {"pairs": folder / "frame"} if in_memory else locate(name, options)
     if "pairs" not in files:
         if "target" not in files and not source_only:
             raise missing_side(name, options.target)
-        found = {role: Column(path, str(path)) for role, path in files.items()}
+        found = {role: Column(stand_ins.get(path, path), str(path)) for role, path in files.items()}
         links = found.get("links") if "target" in found else None
         return Columns(name, found["source"], found.get("target"), links), []
 
     folder.mkdir()
     tally = Tally(name if in_memory else str(files["pairs"]))
-    file = PairFile(files["pairs"], options, tally, folder, source_only)
+    file = PairFile(
+        stand_ins.get(files["pairs"], files["pairs"]), options, tally, folder, source_only
+    )
     columns = _write(file, _in_memory(file, corpus) if in_memory else _on_disk(file))
     return replace(columns, name=name), tally.problems
 

@@ -1,5 +1,6 @@
 """Which of a file's named columns or languages are the source, the target and the links."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,9 +8,13 @@ from ldpt.corpus.faults import shortened
 from ldpt.corpus.formats.pairs import PairFile
 from ldpt.corpus.languages import matching, names_a_language
 
-_SOURCE = {"source", "src", "source text", "source_text"}
-_TARGET = {"target", "tgt", "trg", "target text", "target_text"}
-_LINKS = {"links", "align", "alignment"}
+_ROLES = {
+    **dict.fromkeys(("source", "src"), "source"),
+    **dict.fromkeys(("target", "tgt", "trg"), "target"),
+    **dict.fromkeys(("links", "align", "alignment", "alignments"), "links"),
+}
+_FILLER = re.compile(r"^(text|sentence|segment)[ _-]|[ _-]?(text|sentence|segment|string)$")
+_ROLE_AND_LANGUAGE = re.compile(rf"({'|'.join(_ROLES)})(?: text)?[ _:-]+[(\[]?(.+?)[)\]]?")
 NAME_THE_COLUMNS = "Name the columns source and target, or by the language codes of -s and -t."
 
 
@@ -22,19 +27,20 @@ class Places(NamedTuple):
 def named_places(file: PairFile, names: Sequence[str], line: int | None) -> Places | None:
     """The columns that a header names, or None if these names are no header."""
     source, target = file.options.source, file.options.target
-    plain = [name.strip().lower() for name in names]
+    meanings = [_meaning(name) for name in names]
+    labels = [label for _, label in meanings]
     sources, targets, links = (
-        [k for k, name in enumerate(plain) if name in known] for known in (_SOURCE, _TARGET, _LINKS)
+        [k for k, (role, _) in enumerate(meanings) if role == wanted] for wanted in Places._fields
     )
-    sources = matching(names, source, target) or sources
-    targets = matching(names, target, source) or targets
+    sources = matching(labels, source, target) or sources
+    targets = matching(labels, target, source) or targets
     if sources and (targets or file.source_only) and sources != targets:
         for found in (sources, targets, links):
             require_one(file, [names[k] for k in found], line)
         return Places(sources[0], next(iter(targets), None), next(iter(links), None))
 
-    languages = [k for k, name in enumerate(names) if names_a_language(name)]
-    if len({plain[k] for k in languages}) < 2:
+    languages = [k for k, label in enumerate(labels) if names_a_language(label)]
+    if len({labels[k] for k in languages}) < 2:
         return None
     if len(languages) == 2 and not (source or target):
         return Places(languages[0], languages[1], next(iter(links), None))
@@ -42,6 +48,15 @@ def named_places(file: PairFile, names: Sequence[str], line: int | None) -> Plac
         line, f"the columns are {listed(names)}, but {wanted(file)}",
         f"Give two of them as -s and -t. {NAME_THE_COLUMNS}",
     )  # fmt: skip
+
+
+def _meaning(name: str) -> tuple[str | None, str]:
+    """The role that a column's name states, and what may be its language: `Source (es)` has both."""
+    plain = _FILLER.sub("", name.strip().lower())
+    both = _ROLE_AND_LANGUAGE.fullmatch(plain)
+    if both and names_a_language(both[2]):
+        return _ROLES[both[1]], both[2]
+    return _ROLES.get(plain), plain
 
 
 def require_one(file: PairFile, labels: Sequence[str], line: int | None) -> None:

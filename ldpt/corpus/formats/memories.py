@@ -8,7 +8,7 @@ from lxml import etree
 from ldpt.corpus.formats.headers import is_reversed, listed, require_one, wanted
 from ldpt.corpus.formats.pairs import Pair, PairFile
 from ldpt.corpus.languages import matching
-from ldpt.files import _chunks
+from ldpt.files import read_chunks
 
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # Inline elements that hold the document's own markup, and what is left in their place.
@@ -47,7 +47,7 @@ def _elements(file: PairFile, names: tuple[str, ...]) -> Iterator[Any]:
         remove_comments=True, remove_pis=True,
     )  # fmt: skip
     try:
-        for chunk in _chunks(file.path, 1 << 16):
+        for chunk in read_chunks(file.path, 1 << 16):
             parser.feed(chunk)
             for _, element in parser.read_events():
                 yield element

@@ -21,6 +21,12 @@ _RETURN = "\ud800"  # stands in for a lone \r, at which `csv` would end a row; n
 
 def lines_of(file: PairFile) -> Iterator[str]:
     for line, block in read_blocks(file.path, 1 << 18):
+        if line == 1 and b"\0" in block[:4]:
+            raise file.error(
+                1,
+                "the file starts with a zero byte, so it is UTF-16 or binary",
+                "Save it as UTF-8.",
+            )
         if line == 1 and block.count(b"\n") == 1 and block.count(b"\r") > 1:
             raise file.error(
                 None, "the file is one line with many carriage returns, as old Macs save text",
@@ -62,7 +68,7 @@ def spreadsheet_quoted(file: PairFile) -> bool:
         if quotes % 2 and len(row) < _LONGEST_QUOTED_ROW:
             row += "\n"
             continue
-        if quotes and not _WELL_QUOTED.fullmatch(row):
+        if quotes and (not _WELL_QUOTED.fullmatch(row) or _quoted_by_chance(row)):
             return False
         for field in _EACH_FIELD.findall(row) if quotes or not bare_text else ():
             if field[0] == '"':
@@ -74,3 +80,13 @@ def spreadsheet_quoted(file: PairFile) -> bool:
             return False
         row, quotes, rows = "", 0, rows + ("\t" in row)
     return any_quoted and not row
+
+
+def _quoted_by_chance(row: str) -> bool:
+    """Whether a quote that opens one sentence and one that closes another enclose a separator."""
+    fields, lines = _EACH_FIELD.findall(row), row.split("\n")
+    return (
+        (len(fields) == 1 or len(lines) > 1)
+        and any("\t" in field for field in fields)
+        and all("\t" in line for line in lines)
+    )
