@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ldpt import __version__
-from ldpt.errors import LdptError, SettingsError
+from ldpt.errors import LdptError, SettingsError, is_disk_full
 from ldpt.progress import show_messages
 
 # In the order of `--help`. Each is the `command` of the module of that name in ldpt.commands.
@@ -29,19 +29,43 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
-        except SettingsError as error:
-            raise click.UsageError(str(error)) from None
-        except LdptError as error:
-            raise click.ClickException(str(error)) from None
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the final flush
-            ctx.exit(141)
-        except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{place}{error.strerror or error}") from None
+            result = super().invoke(ctx)
+            sys.stdout.flush()  # so that a closed pipe or a full disk is met here
         except KeyboardInterrupt:
             ctx.exit(130)
+        except BrokenPipeError:
+            _abandon_stdout()
+            ctx.exit(141)
+        except Exception as error:
+            if (message := _explained(error)) is None:
+                raise
+            raise message from None
+        return result
+
+
+def _explained(error: Exception) -> click.ClickException | None:
+    """The message for an error that the user can repair. Any other is a bug, with a traceback."""
+    if isinstance(error, SettingsError):
+        return click.UsageError(str(error))
+    if isinstance(error, LdptError):
+        return click.ClickException(str(error))
+    if isinstance(error, MemoryError):
+        return click.ClickException("out of memory\n  Lower --memory or --threads.")
+    if is_disk_full(error):
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _abandon_stdout()
+        return click.ClickException("the disk is full\n  Free some space, or write elsewhere.")
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return click.ClickException(f"{place}{error.strerror or error}")
+    return None
+
+
+def _abandon_stdout() -> None:
+    """Keep Python from trying to flush it once more as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(

@@ -1,5 +1,6 @@
 """Faults that a user can repair. The command line prints them without a traceback."""
 
+import errno
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -31,6 +32,18 @@ class InputError(LdptError):
 
 class SettingsError(LdptError, ValueError):
     """An option, or a combination of options, that cannot work."""
+
+
+class ClusterError(LdptError):
+    """A fault of the Dask cluster and not of the input, so the run can be resumed."""
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """Whether a write ran out of room. polars and safetensors say so in words only."""
+    codes = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+    if isinstance(error, OSError) and error.errno is not None:
+        return error.errno in codes
+    return not isinstance(error, LdptError) and any(f"(os error {c})" in str(error) for c in codes)
 
 
 def check_choice(option: str, value: str, choices: Collection[str]) -> None:

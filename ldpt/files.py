@@ -1,12 +1,11 @@
 """Reading text in blocks of whole lines, and writing files and folders atomically."""
 
 import codecs
+import glob
 import hashlib
-import lzma
 import os
 import secrets
 import shutil
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,7 +32,7 @@ def read_blocks(path: StrPath, size: int = BLOCK_BYTES) -> Iterator[tuple[int, b
     else ends a line. The file is read once, so it may be a pipe.
     """
     line, rest = 1, b""
-    for chunk in _chunks(path, size):
+    for chunk in read_chunks(path, size):
         whole, newline, tail = chunk.rpartition(b"\n")
         if newline:
             block, rest = b"".join((rest, whole, newline)), tail
@@ -55,22 +54,22 @@ def read_lines(path: StrPath) -> list[str]:
     return [line for _, block in read_blocks(path) for line in block.decode().split("\n")[:-1]]
 
 
-def _chunks(path: StrPath, size: int) -> Iterator[bytes]:
-    from isal import isal_zlib
+def read_chunks(path: StrPath, size: int) -> Iterator[bytes]:
+    """The bytes of a plain or compressed file."""
     from xopen import xopen
 
     try:
         with Path(path).open("rb") as raw, xopen(raw, "rb", threads=0) as stream:
             while chunk := stream.read(size):
                 yield chunk
-    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise InputError(
-            path, None, f"cannot be read: {error.strerror}", "Check the path."
-        ) from None
-    except (EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error) as error:
-        raise InputError(
-            path, None, f"the file is cut short or damaged ({error})", "Copy or compress it again."
-        ) from None
+    except MemoryError:
+        raise
+    except Exception as error:  # each decompressor has errors of its own
+        if isinstance(error, OSError) and error.errno:
+            cause, fix = f"cannot be read: {error.strerror}", "Check the path."
+        else:
+            cause, fix = f"the file is cut short or damaged ({error})", "Copy or compress it again."
+        raise InputError(path, None, cause, fix) from None
 
 
 def _cleaned(block: bytes, path: StrPath, line: int) -> bytes:
@@ -155,8 +154,11 @@ def atomic_folder(
 
     final = Path(path).resolve()
     protect_inputs(path, inputs)
+    _check_movable(final)
     final.parent.mkdir(parents=True, exist_ok=True)
-    draft, old, lock_file = (final.with_name(f".{final.name}.{e}") for e in ("new", "old", "lock"))
+    # The draft's name is new each time: a killed run's Dask tasks may still write to the last one.
+    endings = f"new-{secrets.token_hex(4)}", "old", "lock"
+    draft, old, lock_file = (final.with_name(f".{final.name}.{ending}") for ending in endings)
     lock = FileLock(lock_file, blocking=False)
     try:
         lock.acquire()
@@ -165,10 +167,9 @@ def atomic_folder(
             f"another run is writing {path}", "Wait for it, or choose another output folder."
         ) from None
     try:
-        if old.exists() and not final.exists():  # a run was killed between its two renames
-            old.rename(final)
+        _restore(old, final)
         _check_replaceable(Path(path), marker, force)
-        for leftover in (draft, old):
+        for leftover in (old, *final.parent.glob(f".{glob.escape(final.name)}.new-????????")):
             shutil.rmtree(leftover, ignore_errors=True)
         draft.mkdir()
         yield draft
@@ -177,9 +178,24 @@ def atomic_folder(
         draft.rename(final)
         shutil.rmtree(old, ignore_errors=True)
     finally:
+        _restore(old, final)
         shutil.rmtree(draft, ignore_errors=True)
         lock_file.unlink(missing_ok=True)
         lock.release()
+
+
+def _restore(old: Path, final: Path) -> None:
+    if old.exists() and not final.exists():  # a run was stopped between its two renames
+        old.rename(final)
+
+
+def _check_movable(folder: Path) -> None:
+    if os.path.ismount(folder) or Path.cwd().is_relative_to(folder):
+        kind = "a mount point" if os.path.ismount(folder) else "the working folder, or holds it"
+        raise LdptError(
+            f"the output {folder} is {kind}, so it cannot be replaced as a whole",
+            "Name a new folder inside it, or run the command from outside it.",
+        )
 
 
 def _check_replaceable(folder: Path, marker: str, force: bool) -> None:

@@ -1,19 +1,18 @@
 """Running pure tasks on threads or on a Dask cluster, in stages that survive a killed run."""
 
-import errno
 import hashlib
 import json
 import shutil
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from ldpt import __version__
-from ldpt.errors import LdptError, needs_extra
+from ldpt.errors import ClusterError, LdptError, SettingsError, is_disk_full
 from ldpt.files import StrPath, atomic_file
 from ldpt.progress import bar, log
 from ldpt.resources import Resources
@@ -23,6 +22,11 @@ R = TypeVar("R")
 
 TASK_MEMORY = 400 << 20  # what one task may hold; the size of shards and partitions follows it
 _PROCESS_MEMORY = 600 << 20  # the interpreter, its libraries and the compiled kernels
+_ONCE = "once"  # the subfolder of a job that cannot be resumed
+
+
+class _Executor(Protocol):
+    def submit(self, task: Callable[[T], R], item: T, /) -> Future[R]: ...
 
 
 class Job:
@@ -32,19 +36,24 @@ class Job:
     paths. It must give the same files if it is run twice, and write them with `atomic_file`.
     """
 
-    def __init__(self, folder: Path, executor: Executor, workers: int) -> None:
+    def __init__(self, folder: Path, executor: _Executor, workers: int | Callable[[], int]) -> None:
         self.folder = folder
-        self.workers = workers
-        self._executor = executor
+        self._executor, self._workers = executor, workers
+
+    @property
+    def workers(self) -> int:
+        """How many tasks run at once. On a cluster this changes as workers come and go."""
+        return self._workers if isinstance(self._workers, int) else self._workers()
 
     def map(self, label: str, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Yield the results in the order of `items`, which is read only a little ahead."""
         pending: deque[Future[R]] = deque()
+        ahead = 2 * self.workers
         with bar(label, len(items) if isinstance(items, list | range | tuple) else None) as advance:
             try:
                 for item in items:
                     pending.append(self._executor.submit(task, item))
-                    if len(pending) > 2 * self.workers:
+                    if len(pending) > ahead:
                         yield pending.popleft().result()
                         advance(1)
                 while pending:
@@ -93,80 +102,75 @@ class Job:
         shutil.rmtree(self.folder / name, ignore_errors=True)
 
     def expect(self, fingerprint: Any) -> None:
-        """Forget a killed run's stages unless it had this description of inputs and settings."""
+        """Make the job resumable by a run with this description of inputs and settings.
+
+        Call it before any work: it moves `folder` to a place that only such runs use.
+        """
         text = json.dumps([__version__, fingerprint], sort_keys=True, default=str)
-        file = self.folder / "fingerprint.json"
-        if file.exists() and file.read_text() == text:
-            return
-        if file.exists():
-            log.info("The inputs or settings differ from the interrupted run's: starting afresh.")
-        for done in self.folder.glob("*.done"):
-            done.unlink()
-        with atomic_file(file) as draft:
-            draft.write_text(text)
+        root, name = self.folder.parent, hashlib.sha256(text.encode()).hexdigest()[:16]
+        for other in _resumable(root):
+            if other.name != name:
+                log.info("The inputs or settings differ from the last run's: starting afresh.")
+                shutil.rmtree(other, ignore_errors=True)
+        self.folder = root / name
+        self.folder.mkdir(exist_ok=True)
+
+
+def _resumable(root: Path) -> list[Path]:
+    return [path for path in root.iterdir() if path.is_dir() and path.name != _ONCE]
 
 
 @contextmanager
 def start_job(output: StrPath, resources: Resources) -> Iterator[Job]:
     """The job that works towards `output`. Enter it while holding the lock on that output.
 
-    A job that called `expect` keeps its scratch folder if it is interrupted, for the next run.
+    A job that called `expect` keeps its finished stages if it is stopped from outside.
     """
     from threadpoolctl import threadpool_limits
 
     final = Path(output).resolve()
+    if resources.tmp_dir and resources.tmp_dir.is_relative_to(final):
+        raise SettingsError(
+            f"--tmp-dir lies inside the output {output}", "Choose a folder outside it."
+        )
     digest = hashlib.sha256(bytes(final)).hexdigest()[:8]
-    folder = (resources.tmp_dir or final.parent) / f".{final.name}.{digest}.work"
-    resumable = folder / "fingerprint.json"
-    if not resumable.exists():
-        shutil.rmtree(folder, ignore_errors=True)
+    root = (resources.tmp_dir or final.parent) / f".{final.name}.{digest}.work"
+    shutil.rmtree(root / _ONCE, ignore_errors=True)
     keep = False
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        (root / _ONCE).mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
             # A threaded BLAS adds in an order that depends on the machine.
             stack.enter_context(threadpool_limits(1, user_api="blas"))
-            yield Job(folder, *_executor(resources, folder, stack))
-    except KeyboardInterrupt:
-        keep = resumable.exists()
+            yield Job(root / _ONCE, *_executor(resources, root, final, stack))
+    except (KeyboardInterrupt, SystemExit, MemoryError, ClusterError):
+        if keep := any(root.glob("*/*.done")) and bool(_resumable(root)):
+            log.warning("The same command will resume this run. If not, delete %s.", root)
         raise
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    except Exception as error:
+        if not is_disk_full(error):
             raise
-        places = " or ".join(sorted({str(folder.parent), str(final.parent)}))
+        places = " or ".join(sorted({str(root.parent), str(final.parent)}))
         raise LdptError(
             f"the disk is full in {places}",
             "Free some space, or move the scratch files with --tmp-dir or the output with -o.",
         ) from None
     finally:
         if not keep:
-            shutil.rmtree(folder, ignore_errors=True)
+            shutil.rmtree(root, ignore_errors=True)
 
 
-def _executor(resources: Resources, folder: Path, stack: ExitStack) -> tuple[Executor, int]:
-    if resources.scheduler is None:
-        workers = max(
-            1, min(resources.threads, (resources.memory - _PROCESS_MEMORY) // TASK_MEMORY)
-        )
-        pool = ThreadPoolExecutor(workers, thread_name_prefix="ldpt")
-        stack.callback(pool.shutdown, cancel_futures=True)
-        return pool, workers
+def _executor(
+    resources: Resources, root: Path, final: Path, stack: ExitStack
+) -> tuple[_Executor, int | Callable[[], int]]:
+    if resources.scheduler is not None:
+        from ldpt.cluster import connect
 
-    with needs_extra("cluster", "--scheduler"):
-        import distributed
-    try:
-        client = stack.enter_context(distributed.Client(resources.scheduler, set_as_default=False))
-    except (OSError, ValueError):
-        raise LdptError(
-            f"no Dask scheduler answers at {resources.scheduler}",
-            "Start one with `dask scheduler`, and give the address that it prints.",
-        ) from None
-    if not client.nthreads():
-        log.info("Waiting for a Dask worker to join %s.", resources.scheduler)
-        client.wait_for_workers(1)
-    if not all(client.run(folder.is_dir).values()):
-        raise LdptError(
-            f"some Dask workers cannot see {folder.parent}",
-            "Put --tmp-dir and the output in folders that all workers share under the same path.",
-        )
-    return client.get_executor(pure=False), sum(client.nthreads().values())
+        marks = [root / "shared", final.with_name(f".{final.name}.shared")]
+        cluster = stack.enter_context(connect(resources.scheduler, marks))
+        return cluster, cluster.threads
+
+    workers = max(1, min(resources.threads, (resources.memory - _PROCESS_MEMORY) // TASK_MEMORY))
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="ldpt")
+    stack.callback(pool.shutdown, cancel_futures=True)
+    return pool, workers

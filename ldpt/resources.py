@@ -1,5 +1,6 @@
 """How much of the machine a command may use."""
 
+import math
 import os
 import re
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from ldpt.files import StrPath
 
 MIN_MEMORY = 1 << 30
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) *([kmgt])i?b?", re.IGNORECASE)
-_CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,8 @@ class Resources:
         """Check the user's options, and fill in the missing ones from the machine."""
         if threads is not None and threads < 1:
             raise SettingsError(f"--threads must be at least 1, not {threads}")
+        if scheduler is not None and not scheduler.strip():
+            raise SettingsError("--scheduler is empty", "Give an address such as tcp://HOST:8786.")
         return cls(
             threads or _cores(),
             _usable_memory() if memory is None else _parse_memory(memory),
@@ -42,17 +45,37 @@ class Resources:
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may run on, or its container's share of them."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    shares = [math.ceil(quota / period) for quota, period in _limits("", "cpu.max")]
+    return min([cores or 1, *shares])
 
 
 def _usable_memory() -> int:
-    """Half of the machine's memory, or of the container's."""
+    """Half of the machine's memory, or of the container's or the batch job's."""
     import psutil
 
-    total = int(psutil.virtual_memory().total)
-    if _CGROUP_LIMIT.exists() and (limit := _CGROUP_LIMIT.read_text().strip()).isdigit():
-        total = min(total, int(limit))
+    limits = _limits("", "memory.max") + _limits("memory", "memory.limit_in_bytes")
+    total = min([int(psutil.virtual_memory().total), *(numbers[0] for numbers in limits)])
     return max(total // 2, MIN_MEMORY)
+
+
+def _limits(controller: str, name: str) -> list[list[int]]:
+    """The numbers in the file `name` of this process's control group, and of those above it."""
+    found = []
+    for line in _contents(_OWN_CGROUPS).splitlines():
+        _, controllers, group = line.split(":", 2)
+        if controller in controllers.split(","):  # version 2 names none
+            own = Path(group.lstrip("/"))
+            found += [_contents(_CGROUPS / controller / f / name) for f in (own, *own.parents)]
+    return [list(map(int, text.split())) for text in found if text[:1].isdigit()]
+
+
+def _contents(path: Path) -> str:
+    try:
+        return path.read_text()
+    except OSError:
+        return ""
 
 
 def _parse_memory(memory: int | str) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import DTypeLike
 
 from ldpt.files import atomic_file
@@ -65,7 +66,10 @@ def save_arrays(path: Path, *arrays: Array) -> None:
     """Write arrays one after another, for a later task."""
     with atomic_file(path) as draft, draft.open("wb") as sink:
         for array in arrays:
-            np.save(sink, array)
+            # Not np.save, which can lose the end of an array on a full disk without an error.
+            whole = np.asarray(array, order="C")
+            npy.write_array_header_1_0(sink, npy.header_data_from_array_1_0(whole))
+            sink.write(whole.reshape(-1).view(np.uint8).data)
 
 
 def load_arrays(path: Path, count: int) -> list[Array]:

@@ -1,5 +1,7 @@
 """Options that several commands share. Their names are the API's keyword arguments."""
 
+import os
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -29,7 +31,18 @@ output_folder = together(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
-threads = click.option("--threads", type=int, metavar="N", help="Threads.  [default: all cores]")
+
+def _bound_libraries(_context: click.Context, _option: click.Parameter, count: int | None) -> Any:
+    """polars, Arrow and BLAS size their thread pools once, as they are loaded."""
+    if count is not None and count > 0 and "polars" not in sys.modules:
+        os.environ.update(dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS"), str(count)))
+    return count
+
+
+threads = click.option(
+    "--threads", type=int, metavar="N", callback=_bound_libraries,
+    help="Threads.  [default: all cores]",
+)  # fmt: skip
 machine = together(
     threads,
     click.option(

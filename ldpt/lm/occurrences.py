@@ -17,7 +17,7 @@ from ldpt.errors import LdptError
 from ldpt.jobs import Job
 from ldpt.kernels import Array, kernel
 from ldpt.progress import log
-from ldpt.tables.buckets import write_buckets
+from ldpt.tables.buckets import save_arrays, write_buckets
 
 MARKERS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
@@ -55,7 +55,7 @@ def shuffle(job: Job, texts: Sequence[Text], order: int, folder: Path) -> tuple[
     opens = (np.diff(share, prepend=0) > 0) | np.roll(counts >= size, 1)
     opens[: END + 1] = False
     partitions = np.cumsum(opens, dtype=np.int32)
-    np.save(folder / "partitions.npy", partitions)
+    save_arrays(folder / "partitions.npy", partitions)
     files = job.run("Collecting n-grams", partial(_shuffle_shard, folder, order), shards)
     return files, int(partitions[-1]) + 1
 
@@ -109,7 +109,7 @@ def _number_words(job: Job, sides: list[Side], shards: list[Shard], folder: Path
     counts[END] = sum(np.count_nonzero(shard.weights) for shard in shards)
     for text, new in enumerate(new_ids):
         np.add.at(counts, new, old_counts[text])
-        np.save(folder / f"ids-{text}.npy", new)
+        save_arrays(folder / f"ids-{text}.npy", new)
     if left_out:
         log.warning(
             "An ARPA file cannot hold %s as a word, so the language model leaves out %d tokens. "
