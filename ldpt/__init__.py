@@ -14,7 +14,11 @@ if TYPE_CHECKING:
     from ldpt.model import Model as Model
     from ldpt.model import load as load
     from ldpt.pipelines.adaptation import adapt as adapt
+    from ldpt.pipelines.combining import combine as combine
     from ldpt.pipelines.demo import demo as demo
+    from ldpt.pipelines.discovery import Discovery as Discovery
+    from ldpt.pipelines.discovery import discover as discover
+    from ldpt.pipelines.evaluate import evaluate as evaluate
     from ldpt.pipelines.exporting import export as export
     from ldpt.pipelines.importing import import_ as import_
     from ldpt.pipelines.ini import ini as ini
@@ -24,15 +28,19 @@ if TYPE_CHECKING:
     from ldpt.pipelines.selection import select as select
     from ldpt.pipelines.training import train as train
     from ldpt.pipelines.translate import translate as translate
+    from ldpt.pipelines.tune import tune as tune
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "Model": "ldpt.model",
     "adapt": "ldpt.pipelines.adaptation",
+    "combine": "ldpt.pipelines.combining",
     "export": "ldpt.pipelines.exporting",
     "import_": "ldpt.pipelines.importing",
     "demo": "ldpt.pipelines.demo",
+    "discover": "ldpt.pipelines.discovery",
+    "Discovery": "ldpt.pipelines.discovery",
     "ini": "ldpt.pipelines.ini",
     "load": "ldpt.model",
     "lookup": "ldpt.pipelines.lookup",
@@ -40,6 +48,8 @@ _HOMES = {
     "select": "ldpt.pipelines.selection",
     "Selection": "ldpt.pipelines.selection",
     "train": "ldpt.pipelines.training",
+    "evaluate": "ldpt.pipelines.evaluate",
+    "tune": "ldpt.pipelines.tune",
     "translate": "ldpt.pipelines.translate",
 }
 

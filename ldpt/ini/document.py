@@ -199,15 +199,19 @@ class Ini:
             return self.with_values(section, values)
         return self._changed({v.line: list(values) if v is old[0] else [] for v in old})
 
-    def with_absolute_paths(self) -> "Ini":
-        """Make each path that leads to a file good from any folder, to write the ini elsewhere."""
+    def with_absolute_paths(self, folder: Path | None = None) -> "Ini":
+        """Make each path that leads to a file good from any folder, to write the ini elsewhere.
+
+        Given the `folder` that it is for, a path that an ini cannot hold may be relative to that.
+        """
         ini = self
         for feature in self.features:
             for key in paths.PATH_OPTIONS:
                 written = feature.options.get(key, "")
                 if written and not (Path(written).is_absolute() and paths.exists(Path(written))):
                     for found in paths.search(self.path, written)[:1]:
-                        ini = ini.with_changed(feature.name, {key: found})
+                        path = paths.spell(found, folder) if folder else found
+                        ini = ini.with_changed(feature.name, {key: path})
         return ini
 
     def _weight_lines(self, name: str, texts: list[str]) -> list[str]:

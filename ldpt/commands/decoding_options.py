@@ -1,0 +1,23 @@
+"""Options of the commands that decode."""
+
+import click
+
+from ldpt.commands.options import together
+from ldpt.decode import settings
+
+config = click.option(
+    "-f", "--config", required=True, metavar="INI", help="A moses.ini, or a folder with one."
+)
+stack = click.option(
+    "--stack", default=settings.STACK, metavar="N",
+    help="Hypotheses in a stack, and the pop limit of cube pruning.",
+)  # fmt: skip
+raw = click.option(
+    "--raw/--no-raw", default=None,
+    help="Treat the text as the model's raw corpus was.  [default: for a model that was made so]",
+)  # fmt: skip
+tuning = together(
+    click.option("--rounds", default=settings.ROUNDS, metavar="N", help="The most rounds of MIRA."),
+    stack,
+    click.option("--moses", metavar="PATH", help="Decode with this Moses program, or its folder."),
+)

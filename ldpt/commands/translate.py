@@ -1,0 +1,23 @@
+import sys
+from typing import Any
+
+import click
+
+from ldpt.commands import decoding_options, options
+
+
+@click.command("translate")
+@decoding_options.config
+@decoding_options.stack
+@click.option("--n-best", type=int, metavar="N", help="Print n-best lists in Moses's format.")
+@click.option("--distinct", is_flag=True, help="List each translation only once.")
+@decoding_options.raw
+@options.threads
+def command(**settings: Any) -> None:
+    """Translate standard input, one sentence a line, with the scores that Moses would give."""
+    from ldpt.decode.texts import STDIN, stream_lines
+    from ldpt.pipelines.translate import translate_lazily
+
+    for line in translate_lazily(stream_lines(sys.stdin.buffer, STDIN), STDIN, **settings):
+        sys.stdout.buffer.write(f"{line}\n".encode())
+    sys.stdout.buffer.flush()

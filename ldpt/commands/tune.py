@@ -1,0 +1,20 @@
+from typing import Any
+
+import click
+
+import ldpt
+from ldpt.commands import decoding_options, options
+from ldpt.commands.corpus_options import corpus_options
+
+
+@click.command("tune")
+@click.argument("dev")
+@decoding_options.config
+@click.option("-o", "--output", required=True, metavar="FILE", help="The tuned ini to write.")
+@options.force
+@corpus_options
+@decoding_options.tuning
+@options.threads
+def command(dev: str, **settings: Any) -> None:
+    """Tune a system's weights for BLEU on the corpus DEV, by k-best batch MIRA."""
+    ldpt.tune(dev, **settings)
