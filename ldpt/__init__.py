@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ldpt.model import Model as Model
     from ldpt.model import load as load
     from ldpt.pipelines.adaptation import adapt as adapt
+    from ldpt.pipelines.check import check as check
     from ldpt.pipelines.combining import combine as combine
     from ldpt.pipelines.demo import demo as demo
     from ldpt.pipelines.discovery import Discovery as Discovery
@@ -35,6 +36,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Model": "ldpt.model",
     "adapt": "ldpt.pipelines.adaptation",
+    "check": "ldpt.pipelines.check",
     "combine": "ldpt.pipelines.combining",
     "export": "ldpt.pipelines.exporting",
     "import_": "ldpt.pipelines.importing",

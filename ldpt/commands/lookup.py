@@ -40,10 +40,15 @@ def show_translations(found: "pl.DataFrame") -> None:
     rows = [[found["source"][0] + " ->", *(titles[name] for name in names)]]
     for target, *numbers in found.select("target", *names).iter_rows():
         rows.append([f"  {target}", *map(_number, names, numbers)])
-    texts = ["".join(c if c.isprintable() else repr(c)[1:-1] for c in row[0]) for row in rows]
+    texts = [printable(row[0]) for row in rows]
     width = max(map(cell_len, texts))
     for text, row in zip(texts, rows, strict=True):
         click.echo(set_cell_size(text, width) + "".join(f"{cell:>11}" for cell in row[1:]))
+
+
+def printable(text: str) -> str:
+    """Corpus text for a terminal, which must not obey its control characters."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def _number(column: str, value: float | None) -> str:

@@ -45,9 +45,9 @@ class Background:
             self._round(present, sample, leave_out=False, soften=False)
         self._round(present, range(len(present)), leave_out=False, soften=True)
 
-    def update(self, outside: Array) -> None:
+    def update(self, outside: Array, *, soften: bool = True) -> None:
         """One round of leave-one-out EM, in which each sentence counts as much as `outside`."""
-        self._round(outside * self._present, range(len(outside)), leave_out=True, soften=True)
+        self._round(outside * self._present, range(len(outside)), leave_out=True, soften=soften)
 
     def _round(self, weights: Array, rows: range, *, leave_out: bool, soften: bool) -> None:
         self.posteriors *= weights[:, None]

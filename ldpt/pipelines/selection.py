@@ -13,15 +13,15 @@ import polars as pl
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import Corpora, as_corpora, corpus_files, read_corpora
 from ldpt.corpus.warnings import warn_about
-from ldpt.corpus.writing import write_kept
 from ldpt.domains.selection import DECIMALS, ranking, sentence_scores
 from ldpt.domains.settings import SELECTION_METHODS
 from ldpt.domains.sweep import Trial, sweep
 from ldpt.errors import InputError, SettingsError, check_choice
-from ldpt.files import StrPath, atomic_folder, join_files
+from ldpt.files import StrPath, atomic_folder
 from ldpt.jobs import Job, start_job
 from ldpt.kernels import Array
 from ldpt.pipelines.seeds import Seeds
+from ldpt.pipelines.subsets import write_subsets
 from ldpt.progress import log
 from ldpt.resources import Resources
 
@@ -45,10 +45,8 @@ class Selection:
     @property
     def scores(self) -> pl.Series:
         """One score for each input line; -inf for a skipped one."""
-        schema = {"score": pl.Float64}
-        return pl.read_csv(self.path / _SCORES, has_header=False, schema=schema, glob=False)[
-            "score"
-        ]
+        file, schema = self.path / _SCORES, {"score": pl.Float64}
+        return pl.read_csv(file, has_header=False, schema=schema, glob=False)["score"]
 
 
 def select(
@@ -87,7 +85,7 @@ def select(
         scores, trials = _judged(job, read, seeds, method, swept=dev is not None or not cut.given)
         ranked = ranking(scores)
         kept = ranked[: cut.size(scores[ranked], trials)]
-        _write_corpus(job, read, seeds.mix, kept, draft)
+        write_subsets(job, read, seeds.mix, {draft / _STEM: kept})
         pl.DataFrame([scores]).write_csv(
             draft / _SCORES, include_header=False, float_precision=DECIMALS
         )
@@ -159,37 +157,6 @@ def _judged(
         log.info("%s has no translations: scoring by the source side alone.", read.names[seed])
     scores = sentence_scores(job, sides[: 1 + read.translated[seed]], roles, method)
     return scores, sweep(job, sides[all(read.translated)], ranking(scores), domain) if swept else []
-
-
-def _write_corpus(job: Job, read: Corpora, mix: range, kept: Array, folder: Path) -> None:
-    """The user's own lines, in their order. Links are kept if every corpus has them."""
-    keep, scratch = np.zeros(len(read.bitext), np.bool_), job.fresh_folder("kept")
-    keep[kept] = True
-    parts = []
-    for k in mix:
-        _check_links(read, k)
-        rows = read.rows[k]
-        parts.append(write_kept(read, k, keep[rows.start : rows.stop], scratch / str(k)))
-    if len({len(files) for files in parts}) > 1:
-        log.warning("Only some of the corpora have links, so none are written.")
-    for k, files in enumerate(zip(*parts, strict=False)):
-        join_files(files, folder / (_STEM + parts[0][k].name.removeprefix("0")))
-
-
-def _check_links(read: Corpora, index: int) -> None:
-    """Links are copied unparsed, so nothing has counted them yet."""
-    if not (column := read.originals[index].links):
-        return
-    lines, total, filled = len(read.rows[index]), 0, 0
-    for block in column.blocks():
-        if text := block.text.rstrip():
-            filled = total + text.count(b"\n") + 1
-        total += block.text.count(b"\n")
-    if not filled <= lines <= total:
-        raise InputError(
-            column.name, None, f"it has {total:,} lines, but the text has {lines:,}",
-            "Align the text again, or remove this file: selection needs no links.",
-        )  # fmt: skip
 
 
 def _summarise(summary: dict[str, Any], output: Path) -> None:
