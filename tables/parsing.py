@@ -71,6 +71,7 @@ class Problem:
     fault: int
     first: InputError
     lines: int
+    first_lines: tuple[int, ...] = ()  # a few, for `ldpt check`
 
     @property
     def fatal(self) -> bool:
@@ -107,10 +108,13 @@ class TableForm:
             frame = frame.filter(faults == scanning.SOUND)
             kinds = zip(*np.unique(faults, return_index=True, return_counts=True), strict=True)
             problems = [
-                Problem(int(fault), self._error(fault, lines[row], block, starts[row]), int(count))
+                Problem(
+                    int(fault), self._error(fault, lines[row], block, starts[row]), int(count),
+                    tuple(lines[faults == fault][:5].tolist()),
+                )
                 for fault, row, count in kinds
                 if fault != scanning.SOUND
-            ]
+            ]  # fmt: skip
         return (frame if wanted is None else frame.filter(wanted.exact)), problems
 
     def _scan(self, text: Array, starts: Array) -> tuple[pl.DataFrame, Array]:

@@ -40,14 +40,15 @@ _UNREAD = {
 }
 
 
-def format_suffix(path: Path) -> str:
-    """`.tmx` for `memory.TMX.gz`."""
-    return (path.with_suffix("") if path.suffix.lower() in COMPRESSED else path).suffix.lower()
+def plain_name(path: Path) -> Path:
+    """`memory.tmx` for `data/Memory.TMX.gz`."""
+    name = Path(path.name.lower())
+    return name.with_suffix("") if name.suffix in COMPRESSED else name
 
 
 def is_utf8_text(path: Path) -> bool:
     """Whether a corpus in this one file is plain text, in which no encoding can be stated."""
-    suffix = format_suffix(path)
+    suffix = plain_name(path).suffix
     return suffix not in _UNREAD and READERS.get(suffix, _OTHER) in _TEXT_READERS
 
 
@@ -89,7 +90,7 @@ def _reader(module: str, function: str) -> Callable[..., Iterator[Pair]]:
 
 
 def _on_disk(file: PairFile) -> Iterator[Pair]:
-    suffix = format_suffix(file.path)
+    suffix = plain_name(file.path).suffix
     if suffix in _UNREAD:
         raise file.error(None, f"{suffix} files are not read", _UNREAD[suffix])
     return _reader(*READERS.get(suffix, _OTHER))(file)

@@ -11,14 +11,15 @@ from ldpt.bitext import Side
 from ldpt.corpus.faults import Problem
 from ldpt.corpus.preprocessing import ESCAPES
 from ldpt.corpus.reading import Corpora
-from ldpt.kernels import Array, kernel
+from ldpt.corpus.searching import holding, sentence_hashes
+from ldpt.kernels import Array
 from ldpt.progress import log
 
-_SAMPLE_TOKENS = 20_000
+_SAMPLE_RUNS, _RUN_TOKENS = 400, 50  # runs, so that few pages of a large corpus are touched
 _EVIDENCE = 5  # occurrences, below which a difference may be chance
 _ESCAPED = re.compile("|".join(ESCAPES.values()))
 _UNESCAPED = re.compile(r"""['"<>]|^&$""")
-_ATTACHED = re.compile(r"[^\W\d_]{2}[,;?!]$|[^\W\d_]{5}\.$")
+_ATTACHED = re.compile(r"^[^&]*[^\W\d_]{2}(?:[,;?!]|[^\W\d_]{3}\.)$")
 _RESERVED = {
     "NULL": "Moses's word tables cannot tell it from the empty word",
     "<s>": "an ARPA language model cannot tell it from the start of a sentence",
@@ -66,12 +67,16 @@ def quick_checks(
         yield from _escaped(samples[0], sample)
     yield from _reserved_words(corpora, training)
     if held_out and training:
-        yield from _leaked(corpora, training, held_out)
+        cause = "this held-out source sentence is also in the training data"
+        fix = "Held-out figures will look better than they are. Remove it from one of the two."
+        yield from overlap(corpora, training, held_out, cause, fix)
 
 
 def _word_counts(side: Side, rows: range) -> Counter[str]:
     tokens = side.tokens[side.offsets[rows.start] : side.offsets[rows.stop]]
-    ids, counts = np.unique(tokens[:: len(tokens) // _SAMPLE_TOKENS + 1], return_counts=True)
+    step = max(len(tokens) // _SAMPLE_RUNS, _RUN_TOKENS)
+    runs = [tokens[start : start + _RUN_TOKENS] for start in range(0, len(tokens) + 1, step)]
+    ids, counts = np.unique(np.concatenate(runs), return_counts=True)
     spellings, starts = side.spellings
     text = spellings.data
     spans = zip(starts[ids].tolist(), starts[ids + 1].tolist(), counts.tolist(), strict=True)
@@ -125,52 +130,33 @@ def _escaped(first: _Sample, other: _Sample) -> Iterator[Problem]:
 
 
 def _reserved_words(corpora: Corpora, indices: Sequence[int]) -> Iterator[Problem]:
-    for role, side in (("source", corpora.bitext.source), ("target", corpora.bitext.target)):
-        vocabulary = b"\n" + side.spellings[0].tobytes()
-        for word, clash in _RESERVED.items():
-            at = vocabulary.find(f"\n{word}\n".encode())
-            if at < 0 or (role == "source" and word != "NULL"):
-                continue
-            found = np.zeros(len(side), np.bool_)
-            places = np.flatnonzero(side.tokens == vocabulary.count(b"\n", 0, at))
-            found[np.searchsorted(side.offsets, places, side="right") - 1] = True
-            cause = f"{word} stays a word in the phrase table, but {clash}"
-            fix = "Add --case lower." if word == "NULL" else "Add --escape."
+    for word, clash in _RESERVED.items():
+        cause = f"{word} stays a word in the phrase table, but {clash}"
+        fix = "Add --case lower." if word == "NULL" else "Add --escape."
+        for role in ("source", "target") if word == "NULL" else ("target",):
+            found = holding(getattr(corpora.bitext, role), f"^{word}$")
             for index in indices:
-                yield from _in_rows(corpora, index, role, found, "reserved-word", cause, fix)
+                yield from in_rows(corpora, index, role, found, "reserved-word", cause, fix)
 
 
-def _in_rows(
+def in_rows(
     corpora: Corpora, index: int, role: str, found: Array, kind: str, cause: str, fix: str
 ) -> Iterator[Problem]:
+    """A warning about those rows of one corpus that `found` [all rows] marks, if there are any."""
     span = corpora.rows[index]
     if len(rows := np.flatnonzero(found[span.start : span.stop])):
         yield corpora.originals[index].present()[role].problem(kind, "warning", rows, cause, fix)
 
 
-@kernel
-def _hash_sentences(tokens: Array, offsets: Array, hashes: Array) -> None:
-    for sentence in range(len(hashes)):
-        value = np.uint64(0)
-        for k in range(offsets[sentence], offsets[sentence + 1]):
-            value = (value + np.uint64(tokens[k] + 1)) * np.uint64(0x9E3779B97F4A7C15)
-            value ^= value >> np.uint64(29)
-        hashes[sentence] = value
-
-
-def _leaked(
-    corpora: Corpora, training: Sequence[int], held_out: Sequence[int]
+def overlap(
+    corpora: Corpora, training: Sequence[int], held_out: Sequence[int], cause: str, fix: str
 ) -> Iterator[Problem]:
-    source = corpora.bitext.source
-    hashes = np.empty(len(source), np.uint64)
-    _hash_sentences(source.tokens, source.offsets, hashes)
-    spans = corpora.rows
+    """The source sentences of the held-out corpora that a training corpus has too."""
+    hashes, spans = sentence_hashes(corpora.bitext.source), corpora.rows
     seen = np.sort(np.concatenate([hashes[spans[i].start : spans[i].stop] for i in training]))
-    found = np.zeros(len(source), np.bool_)
+    found = np.zeros(len(hashes), np.bool_)
     for index in held_out:
         rows = slice(spans[index].start, spans[index].stop)
         nearest = seen[np.searchsorted(seen, hashes[rows]).clip(max=len(seen) - 1)]
         found[rows] = (nearest == hashes[rows]) & corpora.kept[rows]
-        cause = "this held-out source sentence is also in the training data"
-        fix = "Held-out figures will look better than they are. Remove it from one of the two."
-        yield from _in_rows(corpora, index, "source", found, "overlap", cause, fix)
+        yield from in_rows(corpora, index, "source", found, "overlap", cause, fix)

@@ -33,7 +33,7 @@ class WordBlock:
 
     def words(self) -> pa.Array:
         text = mapped(self.stem.with_suffix(".text"), np.uint8)
-        return _strings(text, mapped(self.stem.with_suffix(".bounds"), np.int64))
+        return strings_of(text, mapped(self.stem.with_suffix(".bounds"), np.int64))
 
 
 @kernel
@@ -60,7 +60,7 @@ def _split(text: Array, spaced: Array, bounds: Array, lengths: Array) -> int:
     return tokens
 
 
-def _strings(text: Array, bounds: Array) -> pa.Array:
+def strings_of(text: Array, bounds: Array) -> pa.Array:
     buffers = [None, pa.py_buffer(bounds), pa.py_buffer(text)]
     return pa.Array.from_buffers(pa.large_string(), len(bounds) - 1, buffers)
 
@@ -83,7 +83,7 @@ def encode_words(block: Block, stem: Path) -> WordBlock:
     spaced, bounds = np.empty(len(text), np.uint8), np.empty(len(text) // 2 + 1, np.int64)
     lengths = np.empty(np.count_nonzero(text == 10), np.int32)
     tokens = _split(text, spaced, bounds, lengths)
-    encoded = pc.dictionary_encode(_strings(spaced, bounds[: tokens + 1]))
+    encoded = pc.dictionary_encode(strings_of(spaced, bounds[: tokens + 1]))
     ids, words = encoded.indices.to_numpy(), encoded.dictionary
     for suffix, values in zip(
         (".ids", ".text", ".bounds"), (ids, *_text_and_bounds(words)), strict=True

@@ -39,7 +39,11 @@ class _Index(NamedTuple):
 
 def read_arpa(path: Path, vocabulary: pl.Series) -> Iterator[Ngrams]:
     """Yield the n-grams whose words are all in `vocabulary`, shorter ones first."""
-    _refuse_binary(path)
+    if is_binary(path):
+        raise InputError(
+            path, None, "this is a binary KenLM model, which only Moses can query",
+            "Give the ARPA file that it was built from, or decode with --moses.",
+        )  # fmt: skip
     index = _index(vocabulary)
     promised: list[int] = []
     order, found = -1, 0  # -1 before \data\, 0 inside it
@@ -71,14 +75,12 @@ def read_arpa(path: Path, vocabulary: pl.Series) -> Iterator[Ngrams]:
     raise InputError(path, None, f"the language model has no line {missing}", _REBUILD)
 
 
-def _refuse_binary(path: Path) -> None:
-    if path.is_file():
-        with path.open("rb") as stream:
-            if stream.read(8) == b"mmap lm ":
-                raise InputError(
-                    path, None, "this is a binary KenLM model, which only Moses can query",
-                    "Give the ARPA file that it was built from, or decode with --moses.",
-                )  # fmt: skip
+def is_binary(path: Path) -> bool:
+    """Whether KenLM binarised this model."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return stream.read(8) == b"mmap lm "
 
 
 def _pieces(path: Path) -> Iterator[tuple[int, bytes]]:

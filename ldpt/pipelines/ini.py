@@ -10,16 +10,15 @@ from ldpt.errors import InputError, LdptError, SettingsError
 from ldpt.files import StrPath, protect_inputs
 from ldpt.ini import paths
 from ldpt.ini.document import Ini
-from ldpt.ini.syntax import Feature, Value, read_features
+from ldpt.ini.scores import LANGUAGE_MODELS, score_count
+from ldpt.ini.syntax import Value, read_features
 from ldpt.ini.writing import INI_FILE, free_name, model_ini, with_language_models
 from ldpt.lm.header import users_model
 from ldpt.manifest import Manifest
 from ldpt.progress import log
 
 NEW_WEIGHT = 0.1  # where tuning starts for a feature that is added
-_LANGUAGE_MODELS = ("KENLM", "SRILM", "IRSTLM")
 _TABLES = ("PhraseDictionary", "ProbingPT")
-_ONE_SCORE = ("Distortion", "WordPenalty", "PhrasePenalty", "UnknownWordPenalty", "BilingualNPLM")
 _Place = Callable[[Path], str]  # how the new ini spells a file
 
 
@@ -61,7 +60,7 @@ def ini(
     place = partial(_spelling, folder, final, target)
     document = _moved(document, folder, place)
     if lm:
-        document = document.without(*_LANGUAGE_MODELS)
+        document = document.without(*LANGUAGE_MODELS)
     document = _with_lms(document, [*_listed(lm), *_listed(add_lm)], place)
     if nnjm:
         document = _with_joint_models(document, _listed(nnjm), place)
@@ -117,7 +116,7 @@ def _moved(document: Ini, folder: Path, place: _Place) -> Ini:
 
 
 def _with_lms(document: Ini, files: list[StrPath], place: _Place) -> Ini:
-    present = {feature.options.get("path") for feature in document.of_type(*_LANGUAGE_MODELS)}
+    present = {feature.options.get("path") for feature in document.of_type(*LANGUAGE_MODELS)}
     models = {place(Path(model.path)): model.order for model in map(users_model, files)}
     return with_language_models(document, [m for m in models.items() if m[0] not in present])
 
@@ -159,7 +158,7 @@ def _with_line(document: Ini, line: str) -> Ini:
         raise SettingsError(f"--feature cannot be {line!r}", "Give one line: Type key=value ...")
     try:
         (new,) = read_features([value])
-        count = _score_count(new)
+        count = score_count(new)
     except InputError as error:
         raise SettingsError(f"--feature: {error.cause}", error.fix) from None
     if any((new.type, new.options) == (old.type, old.options) for old in document.features):
@@ -168,15 +167,6 @@ def _with_line(document: Ini, line: str) -> Ini:
         path, table = len(document.sections.get("mapping", [])), len(document.of_type(*_TABLES))
         document = document.with_values("mapping", [f"{path} T {table}"])
     return document.with_feature(value.text, [NEW_WEIGHT] * (count or 0))
-
-
-def _score_count(feature: Feature) -> int | None:
-    """How many weights a feature takes, if its line shows that."""
-    if "num-features" in feature.options:
-        return feature.integer("num-features")
-    if feature.type in _LANGUAGE_MODELS:
-        return 1 + (feature.options.get("oov-feature", "0") not in ("0", "false"))
-    return 1 if feature.type in _ONE_SCORE else None
 
 
 def _with_weights_of(document: Ini, other: Ini) -> Ini:
@@ -188,7 +178,7 @@ def _with_weights_of(document: Ini, other: Ini) -> Ini:
 
 def _with_weights(document: Ini, weights: Mapping[str, Sequence[float]]) -> Ini:
     for name, numbers in weights.items():
-        count = _score_count(document.feature(name))
+        count = score_count(document.feature(name))
         if not (numbers and all(map(math.isfinite, numbers))):
             raise SettingsError(f"the weights of {name} must be finite numbers")
         if count not in (None, len(numbers)):
@@ -204,7 +194,7 @@ def _check(document: Ini, folder: Path) -> None:
     for stray in document.stray_weights():
         raise stray.error("these weights belong to no feature", "Remove them, or add --reset.")
     for feature in document.features:
-        if (count := _score_count(feature)) is not None:
+        if (count := score_count(feature)) is not None:
             document.weights_of(feature, count)
         if feature.name not in document.weights and feature.type != "UnknownWordPenalty":
             log.warning("%s has no weights, so Moses will use 1. See --weight.", feature.name)

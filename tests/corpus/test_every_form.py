@@ -156,9 +156,7 @@ def test_bytes_that_are_not_utf8_give_file_line_and_cause(job, tmp_path, form):
 @every_form
 def test_a_corpus_with_no_pair_left_says_how_many_were_read_and_why(job, tmp_path, form):
     corpus = form(tmp_path, [("solo", " "), ("a b c", "d")])
-    why = (
-        r"2 lines were read and none is left \(1 skipped: the source has more .*1 skipped: .*blank"
-    )
+    why = r"2 lines were read and none is left \(1 skipped: .* more than 2 .*1 skipped: .*blank"
     with pytest.raises(InputError, match=why):
         read(job, corpus, max_words=2)
 

@@ -140,7 +140,8 @@ def test_xliff_gives_its_sentences_and_no_proposals_or_untranslated_copies(pairs
     marks = '<mrk mtype="seg" mid="1">{}</mrk> <mrk mtype="seg" mid="2">{}</mrk>'.format
     units = (
         '<trans-unit><source>a</source><target state="new">a</target></trans-unit>'
-        '<group translate="no"><trans-unit><source>b</source><target>x</target></trans-unit></group>'
+        '<group translate="no"><trans-unit><source>b</source><target>x</target></trans-unit>'
+        "</group>"
         "<trans-unit><source>c</source><alt-trans><target>x</target></alt-trans></trans-unit>"
         f"<trans-unit><source>d e</source><seg-source>{marks('d', '<g>e</g>')}</seg-source>"
         f"<target>{marks('f', 'g')}</target></trans-unit>"
@@ -189,7 +190,8 @@ def test_entities_that_multiply_are_refused(pairs_of):
 def test_a_catalog_gives_plurals_but_no_fuzzy_or_obsolete_messages(pairs_of):
     entries = (
         '#, fuzzy\nmsgid "Stop"\nmsgstr "Tope"\n\n#~ msgid "Old"\n#~ msgstr "Viejo"\n\n'
-        'msgid "a "\n"song"\nmsgid_plural "songs"\nmsgstr[0] "una\\ncanción"\nmsgstr[1] "canciones"\n'
+        'msgid "a "\n"song"\nmsgid_plural "songs"\n'
+        'msgstr[0] "una\\ncanción"\nmsgstr[1] "canciones"\n'
     )
     text = (PO_HEADER.replace("UTF-8", "ISO-8859-1") + entries).encode("latin-1")
     expected = [("", ""), ("una canción", "a song"), ("canciones", "songs")]

@@ -51,7 +51,7 @@ def named_places(file: PairFile, names: Sequence[str], line: int | None) -> Plac
 
 
 def _meaning(name: str) -> tuple[str | None, str]:
-    """The role that a column's name states, and what may be its language: `Source (es)` has both."""
+    """A column's role, if stated, and what may be its language. `Source (es)` has both."""
     plain = _FILLER.sub("", name.strip().lower())
     both = _ROLE_AND_LANGUAGE.fullmatch(plain)
     if both and names_a_language(both[2]):

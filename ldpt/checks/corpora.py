@@ -1,0 +1,140 @@
+"""Every problem of some corpora: of each alone, and of each beside those before it."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ldpt.bitext import Bitext
+from ldpt.corpus.columns import Columns
+from ldpt.corpus.encoding import encode, join
+from ldpt.corpus.faults import Problem, Tally
+from ldpt.corpus.locating import locate
+from ldpt.corpus.options import Corpus, CorpusOptions
+from ldpt.corpus.preparing import prepare
+from ldpt.corpus.preprocessing import preprocessing_of
+from ldpt.corpus.reading import Corpora, describe
+from ldpt.corpus.searching import holding, sentence_hashes
+from ldpt.corpus.unpacking import is_utf8_text, plain_name, unpack
+from ldpt.corpus.warnings import in_rows, overlap, quick_checks
+from ldpt.errors import InputError
+from ldpt.files import read_blocks, read_chunks
+from ldpt.jobs import Job
+from ldpt.progress import log
+
+_BAD_BYTE = re.compile("[\udc80-\udcff]")
+_ODD_CHARACTERS = (
+    (
+        "line-break", r"[\r\f\v\x{85}\x{2028}\x{2029}]",
+        "a word holds a lone carriage return, a form feed, U+0085 or U+2028",
+        "ldpt and Moses keep it in the word, but other tools may end a line there.",
+    ),
+    (
+        "space", r"\p{Zs}", "a word holds a no-break space or another blank outside ASCII",
+        "ldpt and Moses keep it in the word. If your aligner split there, the links are shifted.",
+    ),
+)  # fmt: skip
+_MANY_REPEATS = 1 / 3
+
+
+def check_corpora(job: Job, corpora: Sequence[Corpus], options: CorpusOptions) -> Iterator[Problem]:
+    """Nothing is aligned. A corpus that cannot be opened is left out of the comparisons."""
+    folder, preprocessing = job.fresh_folder("corpora"), preprocessing_of(options)
+    originals: list[Columns] = []
+    for number, corpus in enumerate(corpora):
+        try:
+            columns, problems = _unpacked(corpus, number, options, folder)
+        except InputError as error:
+            yield Problem.of(error)
+        else:
+            originals.append(columns)
+            yield from problems
+    if not originals:
+        return
+    texts = prepare(job, originals, preprocessing, folder)[0] if preprocessing else originals
+    encoded = encode(job, texts, folder, options.max_words)
+    for parsed in encoded:
+        yield from parsed.problems
+        if len(parsed.keep):
+            log.info(
+                "%s: %s of %s pairs can be used%s.", parsed.columns.name,
+                f"{parsed.keep.sum():,}", f"{len(parsed.keep):,}",
+                "" if parsed.columns.links else "; ldpt will align them, as they have no links",
+            )  # fmt: skip
+    if usable := [k for k, parsed in enumerate(encoded) if parsed.keep.any()]:
+        join([encoded[k] for k in usable], Bitext(folder))
+        inputs, kept = [describe(encoded[k]) for k in usable], [originals[k] for k in usable]
+        yield from _doubts(Corpora(Bitext(folder), inputs, preprocessing, kept, options))
+
+
+def _unpacked(
+    corpus: Corpus, number: int, options: CorpusOptions, folder: Path
+) -> tuple[Columns, list[Problem]]:
+    files = locate(corpus, options) if isinstance(corpus, str | os.PathLike) else {}
+    stand_ins, undecodable = {}, []
+    for role, path in files.items():
+        if (role != "pairs" or is_utf8_text(path)) and (error := _first_bad_byte(path)):
+            stand_ins[path] = folder / f"{number}.{role}.{plain_name(path)}"
+            undecodable += _copy_decodable(path, stand_ins[path], error)
+    columns, problems = unpack(corpus, number, options, folder, stand_ins=stand_ins)
+    return columns, undecodable + problems
+
+
+def _first_bad_byte(path: Path) -> InputError | None:
+    try:
+        for _ in read_blocks(path):
+            pass
+    except InputError as error:
+        # In UTF-16 or a binary file, every line would have every problem.
+        if not error.cause.endswith("UTF-8") or b"\0" in next(read_chunks(path, 64)):
+            raise
+        return error
+    return None
+
+
+def _copy_decodable(path: Path, copy: Path, first: InputError) -> list[Problem]:
+    """Count the lines that are not UTF-8, and write a copy on which the other checks can go on."""
+    tally, line, last = Tally(str(path)), 1, 0
+    chunks = codecs.iterdecode(read_chunks(path, 1 << 20), "utf-8", "surrogateescape")
+    with copy.open("wb") as sink:
+        for text in chunks:
+            for number, part in enumerate(text.split("\n"), line):
+                if number > last and _BAD_BYTE.search(part):
+                    tally.error("encoding", last := number, first.cause, first.fix)
+            line += text.count("\n")
+            sink.write(text.encode(errors="replace"))
+    return tally.problems
+
+
+def _doubts(corpora: Corpora) -> Iterator[Problem]:
+    every = range(len(corpora.inputs))
+    yield from quick_checks(corpora, mix=every)
+    for index in every[1:]:
+        cause = f"this source sentence is also in {' or '.join(corpora.names[:index])}"
+        fix = "A seed may overlap. A dev or test set that does gives figures that are too good."
+        yield from overlap(corpora, every[:index], [index], cause, fix)
+    bitext = corpora.bitext
+    for role, side in (("source", bitext.source), ("target", bitext.target)):
+        for kind, pattern, cause, fix in _ODD_CHARACTERS:
+            found = holding(side, pattern)
+            for index in every:
+                for problem in in_rows(corpora, index, role, found, kind, cause, fix):
+                    yield replace(problem, cause=f"in the {role}, {cause}")
+    yield from _repeats(corpora)
+
+
+def _repeats(corpora: Corpora) -> Iterator[Problem]:
+    bitext = corpora.bitext
+    hashes = sentence_hashes(bitext.source) * np.uint64(3) + sentence_hashes(bitext.target)
+    repeated = corpora.kept
+    for index, rows in enumerate(corpora.rows):
+        firsts = np.unique(hashes[rows.start : rows.stop], return_index=True)[1]
+        repeated[rows.start + firsts] = False
+        if repeated[rows.start : rows.stop].sum() > _MANY_REPEATS * len(rows):
+            fix = "Every copy counts in the tables. Check that no file was included twice."
+            cause = "the pair repeats an earlier one"
+            yield from in_rows(corpora, index, "source", repeated, "repeats", cause, fix)

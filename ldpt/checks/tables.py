@@ -1,0 +1,121 @@
+"""Every problem of a phrase or reordering table in Moses's text form."""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from ldpt.corpus.faults import FIRST_LINES, Problem, merged
+from ldpt.files import read_chunks
+from ldpt.jobs import Job
+from ldpt.progress import log
+from ldpt.tables import parsing, scanning
+from ldpt.tables.layout import PHRASE_SCORES
+from ldpt.tables.parts import line_order
+
+_KINDS = {
+    scanning.BLANK: "blank", scanning.NO_SOURCE: "blank", scanning.FEW_FIELDS: "fields",
+    scanning.LABEL: "hierarchical", scanning.BAD_SCORE: "score",
+    scanning.SCORE_COUNT: "score-count", scanning.BAD_LINK: "malformed-link",
+    scanning.LINK_RANGE: "link-range", scanning.BAD_COUNT: "counts",
+}  # fmt: skip
+_DOUBTS = {
+    "unsorted": (
+        "the line sorts before the one above it",
+        "Moses's binarisers need byte order. `ldpt import` sorts the table.",
+    ),
+    "repeats": ("the phrase pair repeats the one above it", "Keep one of the two lines."),
+    "zero": ("a score is 0", "Moses takes its logarithm as -100, which all but bans the entry."),
+    "negative": ("a score is negative", "Moses drops the entry silently. Give no logarithms."),
+    "no-newline": (
+        "the last line has no newline",
+        "Add one: Moses silently drops such a line of a reordering table.",
+    ),
+}
+
+
+class _Block(NamedTuple):
+    problems: list[Problem]
+    entries: int
+    last_line: int
+    ends: pl.DataFrame  # the line and sort key of the first and of the last entry
+
+
+def check_table(job: Job, path: Path, scores: int | None, *, reordering: bool) -> list[Problem]:
+    """`scores` is the number that an ini states. By default the first line gives it."""
+    reader = parsing.TableReader(path, None if scores is None else parsing.score_names(scores))
+    form = reader.form
+    blocks = job.run(f"Checking {form.path.name}", partial(_check_block, form), reader.blocks)
+    problems = [problem for block in blocks for problem in block.problems]
+    for earlier, later in pairwise(block.ends for block in blocks if block.entries):
+        problems += _doubts(form.path, _order(pl.concat([earlier[-1:], later[:1]])))
+    if not deque(read_chunks(form.path, 1 << 20), maxlen=1)[0].endswith(b"\n"):
+        last = pl.DataFrame({"line": [blocks[-1].last_line], "no-newline": [True]})
+        problems += _doubts(form.path, last)
+    entries = sum(block.entries for block in blocks)
+    log.info("%s: %s entries with %s scores.", form.path, f"{entries:,}", len(form.scores))
+    problems = merged(sorted(problems, key=lambda problem: problem.lines))
+    return problems + (list(_lacking(form)) if entries and not reordering else [])
+
+
+def check_word_table(path: Path) -> list[Problem]:
+    """Read lex.f2e, lex.e2f or their counts to the end, or to the first bad line."""
+    numbers = ("count", "total") if "counts" in path.name else ("probability",)
+    entries = sum(map(len, parsing.read_word_table(path, ("word", "given", *numbers))))
+    log.info("%s: %s pairs of words.", path, f"{entries:,}")
+    return []
+
+
+def _check_block(form: parsing.TableForm, block: tuple[int, bytes]) -> _Block:
+    frame, faults = form.parse(*block)
+    problems = [
+        Problem(
+            _KINDS[fault.fault], "error" if fault.fatal else "warning", str(form.path),
+            fault.first.cause, fault.first.fix, fault.lines, fault.first_lines,
+        )
+        for fault in faults
+    ]  # fmt: skip
+    scores = pl.col(form.scores)
+    signs = {"zero": pl.any_horizontal(scores == 0), "negative": pl.any_horizontal(scores < 0)}
+    keys = frame.select("line", key=line_order())
+    problems += _doubts(form.path, frame.select("line", **signs))
+    problems += _doubts(form.path, _order(keys))
+    ends = pl.DataFrame(keys[:1].rows() + keys[-1:].rows(), keys.schema, orient="row")  # a copy
+    return _Block(problems, len(frame), block[0] + block[1].count(b"\n") - 1, ends)
+
+
+def _order(keys: pl.DataFrame) -> pl.DataFrame:
+    key = pl.col("key")
+    return keys.select("line", unsorted=key < key.shift(), repeats=key == key.shift())
+
+
+def _doubts(path: Path, marks: pl.DataFrame) -> Iterator[Problem]:
+    """`marks` has the column line, and one of Booleans for each kind."""
+    for kind in marks.columns[1:]:
+        if len(lines := marks.filter(kind)["line"]):
+            first = tuple(lines[:FIRST_LINES])
+            yield Problem(kind, "warning", str(path), *_DOUBTS[kind], len(lines), first)
+
+
+def _lacking(form: parsing.TableForm) -> Iterator[Problem]:
+    for kind, lacks, cause, fix in (
+        (
+            "few-scores", len(form.scores) < len(PHRASE_SCORES),
+            f"the table has {len(form.scores)} of Moses's four scores",
+            "ldpt tells which from their sums, and adapts only those that it knows.",
+        ),
+        (
+            "no-links", not form.links, "the table has no links",
+            "Adapting its lexical weights needs them, and so do joint models when decoding.",
+        ),
+        (
+            "no-counts", not form.counts, "the table has no counts",
+            "Smoothing and instance weighting need them.",
+        ),
+    ):  # fmt: skip
+        if lacks:
+            yield Problem(kind, "warning", str(form.path), cause, fix)
