@@ -13,8 +13,9 @@ from ldpt.progress import show_messages
 
 # In the order of `--help`. Each is the `command` of the module of that name in ldpt.commands.
 COMMANDS = (
-    "demo", "check", "adapt", "train", "rewrite", "select", "discover", "combine", "import", "export", "ini",
-    "lookup", "report", "translate", "tune", "rescore", "evaluate", "experiment", "nnjm",
+    "demo", "check", "adapt", "train", "rewrite", "select", "discover", "combine", "import",
+    "export", "ini", "lookup", "report", "translate", "tune", "rescore", "evaluate", "experiment",
+    "nnjm",
 )  # fmt: skip
 
 

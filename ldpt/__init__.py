@@ -11,6 +11,7 @@ from ldpt import nnjm
 from ldpt.errors import InputError, LdptError, SettingsError
 
 if TYPE_CHECKING:
+    from ldpt import analysis
     from ldpt.model import Model as Model
     from ldpt.model import load as load
     from ldpt.pipelines.adaptation import adapt as adapt
@@ -55,7 +56,7 @@ _HOMES = {
     "translate": "ldpt.pipelines.translate",
 }
 
-__all__ = ["InputError", "LdptError", "SettingsError", "nnjm"]
+__all__ = ["InputError", "LdptError", "SettingsError", "analysis", "nnjm"]
 __all__ += list(_HOMES)
 
 # `ldpt.ini` is a function. The subpackage would take that name whenever it is first imported.
@@ -64,6 +65,8 @@ del globals()["ini"]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "analysis":
+        return import_module("ldpt.analysis")
     if name not in _HOMES:
         raise AttributeError(f"module 'ldpt' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -4,6 +4,7 @@ EM from a random start splits the largest genre by topic and misses small ones. 
 spare each genre gets its own, and the alike ones can be joined afterwards.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cache
 from itertools import combinations
@@ -53,9 +54,9 @@ def merging(counts: Array, wanted: int) -> Array:
         return xlogy(joined, joined).sum() - xlogy(joined.sum(), joined.sum()), joined.sum()
 
     def loss(pair: tuple[tuple[int, ...], tuple[int, ...]]) -> float:
-        """Per word of the smaller, or the topics of a large genre would outlast small genres."""
+        """Scaled down by size, or the topics of a large genre would outlast the small genres."""
         (first, a), (second, b), (both, _) = fit(pair[0]), fit(pair[1]), fit(pair[0] + pair[1])
-        return (first + second - both) / (a * b / (a + b + 1) + 1)
+        return (first + second - both) / math.sqrt(a * b / (a + b + 1) + 1)
 
     while len(groups) > wanted:
         pair = min(combinations(groups, 2), key=loss)

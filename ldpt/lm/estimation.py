@@ -69,7 +69,13 @@ def estimate(job: Job, texts: Sequence[Text], output: Path, *, order: int, stage
     Returns the number of n-grams of each order.
     """
     check_order(order)
-    parts, sizes = job.stage(stage, partial(_write_parts, job, texts, order, output.name))
+    parts, sizes, fixed = job.stage(stage, partial(_write_parts, job, texts, order, output.name))
+    if fixed and not output.is_relative_to(job.folder):  # a user never sees a scratch model
+        log.warning(
+            "%s: the text is too small or repetitive to estimate the Kneser-Ney discounts of "
+            "order %s, so it uses the fixed discounts 0.5, 1 and 1.5.",
+            output.name, ", ".join(map(str, fixed)),
+        )  # fmt: skip
     with atomic_file(output) as draft:
         join_files((job.folder / stage / part for part in parts), draft)
     return sizes
@@ -77,14 +83,18 @@ def estimate(job: Job, texts: Sequence[Text], output: Path, *, order: int, stage
 
 def _write_parts(
     job: Job, texts: Sequence[Text], order: int, name: str, folder: Path
-) -> tuple[list[str], list[int]]:
+) -> tuple[list[str], list[int], list[int]]:
+    """Returns the parts, the size of each order, and the orders that have fixed discounts."""
     shards, partitions = occurrences.shuffle(job, texts, order, folder)
     work, numbers = _Work(folder, order, partitions), range(partitions)
 
     counted = job.run("Counting n-grams", partial(_count, work, shards), numbers)
     shutil.rmtree(folder / "occurrences")
     sizes, spectra, unigrams = (np.sum(column, axis=0) for column in zip(*counted, strict=True))
-    discounts = _all_discounts(spectra, name)
+    found = [_discounts(spectrum) for spectrum in spectra]
+    fixed = [length for length, row in enumerate(found, 1) if row is None]
+    # [order, 3]: what is taken from a count of 1, of 2, and of 3 or more
+    discounts = np.array([FALLBACK_DISCOUNTS if row is None else row for row in found])
 
     job.run("Summing contexts", partial(_sum_contexts, work, discounts), numbers)
     shutil.rmtree(folder / "questions")
@@ -95,7 +105,7 @@ def _write_parts(
     )
     for kind in ("ngrams", "answers", "backoffs"):
         shutil.rmtree(folder / kind)
-    return _framed_parts(work, sizes.tolist()), sizes.tolist()
+    return _framed_parts(work, sizes.tolist()), sizes.tolist(), fixed
 
 
 def _framed_parts(work: _Work, sizes: list[int]) -> list[str]:
@@ -111,17 +121,6 @@ def _framed_parts(work: _Work, sizes: list[int]) -> list[str]:
         parts += work.files("text", length)
     parts += [member("closing", printing.CLOSING)]
     return [str(part.relative_to(work.folder)) for part in parts]
-
-
-def _all_discounts(spectra: Array, name: str) -> Array:
-    """[order, 3]: what is taken from a count of 1, of 2, and of 3 or more."""
-    discounts = [_discounts(spectrum) for spectrum in spectra]
-    if failed := [str(length) for length, found in enumerate(discounts, 1) if found is None]:
-        log.warning(
-            "%s: the text is too small or repetitive to estimate the Kneser-Ney discounts of "
-            "order %s, so it uses the fixed discounts 0.5, 1 and 1.5.", name, ", ".join(failed),
-        )  # fmt: skip
-    return np.array([FALLBACK_DISCOUNTS if found is None else found for found in discounts])
 
 
 def _discounts(spectrum: Array) -> Array | None:
