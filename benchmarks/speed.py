@@ -18,8 +18,9 @@ _WARM_UP_PAIRS = 2_000
 
 def _moses_cost(moses: Path, mix: Path, folder: Path) -> Cost:
     return cost([
-        "perl", moses / "scripts/training/train-model.perl", "-do-steps", "4-7", "-root-dir", folder,
-        "-corpus", mix, "-f", "es", "-e", "en", "-alignment-file", mix, "-alignment", "align",
+        "perl", moses / "scripts/training/train-model.perl", "-do-steps", "4-7", "-f", "es",
+        "-e", "en", "-root-dir", folder, "-corpus", mix, "-alignment-file", mix,
+        "-alignment", "align",
         "-reordering", "msd-bidirectional-fe", "-cores", str(os.cpu_count()), "-parallel",
     ], mix.parent)  # fmt: skip
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import shutil
 import time
 from collections import deque
@@ -36,9 +37,12 @@ class Job:
     paths. It must give the same files if it is run twice, and write them with `atomic_file`.
     """
 
-    def __init__(self, folder: Path, executor: _Executor, workers: int | Callable[[], int]) -> None:
+    def __init__(
+        self, folder: Path, executor: _Executor, workers: int | Callable[[], int],
+        memory: float = math.inf,
+    ) -> None:  # fmt: skip
         self.folder = folder
-        self._executor, self._workers = executor, workers
+        self._executor, self._workers, self._memory = executor, workers, memory
 
     @property
     def workers(self) -> int:
@@ -81,6 +85,14 @@ class Job:
             with atomic_file(done) as draft:
                 draft.write_text(result)
         return json.loads(done.read_text())
+
+    def require_memory(self, size: int, purpose: str) -> None:
+        """Refuse work that must keep `size` bytes in this process, if `--memory` has no room."""
+        if (needed := size + _PROCESS_MEMORY) > self._memory:
+            raise LdptError(
+                f"{purpose} does not fit in {self._memory / 2**30:.3g}G of memory",
+                f"Give --memory {math.ceil(needed / 2**30)}G or more.",
+            )
 
     def fresh_folder(self, name: str) -> Path:
         """The scratch folder `name`, emptied."""
@@ -142,7 +154,7 @@ def start_job(output: StrPath, resources: Resources) -> Iterator[Job]:
         with ExitStack() as stack:
             # A threaded BLAS adds in an order that depends on the machine.
             stack.enter_context(threadpool_limits(1, user_api="blas"))
-            yield Job(root / _ONCE, *_executor(resources, root, final, stack))
+            yield Job(root / _ONCE, *_executor(resources, root, final, stack), resources.memory)
     except (KeyboardInterrupt, SystemExit, MemoryError, ClusterError):
         if keep := any(root.glob("*/*.done")) and bool(_resumable(root)):
             log.warning("The same command will resume this run. If not, delete %s.", root)

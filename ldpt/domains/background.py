@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ldpt.domains.settings import BACKGROUNDS
 from ldpt.domains.words import Words
 from ldpt.jobs import Job
 from ldpt.kernels import Array, kernel
@@ -20,7 +21,16 @@ _EXTRA = 2.0  # added to a word's count, scaled to the whole corpus, in each dom
 _WARM_UP_ROUNDS = 12
 _WARM_UP_SENTENCES = 100_000
 _SHARD_SENTENCES = 25_000
+_PAIR_BYTES, _SEEDED_BYTES, _BACKGROUND_BYTES = 140, 100, 10  # the last two for each domain
 _FLUSH = 28  # so many factors cannot leave the range of a float64
+
+
+def require_em_memory(
+    job: Job, pairs: int, *, seeded: int = 1, backgrounds: int = BACKGROUNDS
+) -> None:
+    """All that EM counts lies on disk, but the figures of each sentence pair stay in memory."""
+    size = pairs * (_PAIR_BYTES + _SEEDED_BYTES * seeded + _BACKGROUND_BYTES * backgrounds)
+    job.require_memory(size, f"EM over {pairs:,} sentence pairs")
 
 
 class Background:
@@ -28,6 +38,7 @@ class Background:
 
     def __init__(self, job: Job, sides: Sequence[Words], present: Array, domains: int) -> None:
         self._job, self._sides, self._present = job, list(enumerate(sides)), present
+        require_em_memory(job, len(present), backgrounds=domains)
         self._folder = job.fresh_folder("background")
         for number, words in self._sides:
             frequent = words.counts(np.ones((len(present), 2), np.float32))[:-2, 0] >= _LEAST_COUNT
