@@ -5,15 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-import numpy as np
 import polars as pl
 
 from ldpt.analysis import store
 from ldpt.analysis.store import ModelLike
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
-from ldpt.jobs import start_job
 from ldpt.model import Model
-from ldpt.resources import Resources
 
 LONGEST = 4
 
@@ -68,7 +65,12 @@ def looked_up(model: Model, test: Corpus, reading: Reading) -> pl.DataFrame:
 
 
 def _tokens(model: Model, test: Corpus, reading: Reading) -> pl.DataFrame:
+    # Deferred, as `lookup` imports this package and must start quickly.
+    import numpy as np
+
     from ldpt.corpus.reading import read_corpora
+    from ldpt.jobs import start_job
+    from ldpt.resources import Resources
 
     given, manifest = CorpusOptions(**reading), model.manifest
     options = replace(

@@ -55,5 +55,5 @@ def _number(column: str, value: float | None) -> str:
     if value is None:
         return "-"
     if "count" in column:
-        return f"{value:,.1f}".removesuffix(".0")
+        return f"{value:.1g}" if value < 0.1 else f"{value:,.1f}".removesuffix(".0")
     return f"{value:.1e}" if 0 < value < 0.0005 else f"{value:.3f}"

@@ -70,7 +70,8 @@ def estimate(job: Job, texts: Sequence[Text], output: Path, *, order: int, stage
     """
     check_order(order)
     parts, sizes, fixed = job.stage(stage, partial(_write_parts, job, texts, order, output.name))
-    if fixed and not output.is_relative_to(job.folder):  # a user never sees a scratch model
+    # The unigrams' discounts hardly matter, and a user never sees a scratch model.
+    if fixed not in ([], [1]) and not output.is_relative_to(job.folder):
         log.warning(
             "%s: the text is too small or repetitive to estimate the Kneser-Ney discounts of "
             "order %s, so it uses the fixed discounts 0.5, 1 and 1.5.",

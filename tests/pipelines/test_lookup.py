@@ -43,4 +43,4 @@ def test_a_lookup_loads_no_slow_library(tmp_path):
     loaded = subprocess.check_output(
         [sys.executable, "-c", script, write_model(tmp_path)], text=True
     )
-    assert not {"numba", "torch", "sacremoses", "altair", "scipy"} & set(loaded.split())
+    assert not {"numpy", "numba", "torch", "sacremoses", "altair", "scipy"} & set(loaded.split())
