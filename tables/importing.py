@@ -90,8 +90,9 @@ def _store_block(form: TableForm, folder: Path, item: tuple[int, tuple[int, byte
     write_part(frame.drop("line"), folder, item[0])
     keys, lines = frame.select(line_order()).to_series(), frame["line"]
     least = frame.select(pl.min_horizontal(form.scores)).to_series()
+    disorder = next(iter(lines[1:].filter(keys[1:] < keys[:-1])), None)
     return _Block(
-        len(frame), lines[0], (keys[0], keys[-1]), next(iter(lines[1:].filter(keys[1:] < keys[:-1])), None),
+        len(frame), lines[0], (keys[0], keys[-1]), disorder,
         int((least == 0).sum()), int((least < 0).sum()), problems,
     )  # fmt: skip
 

@@ -52,7 +52,7 @@ def write_pruned(
     kept = [0] * len(tables)
     with ExitStack() as stack:
         sinks = [stack.enter_context((folder / table.file).open("wb")) for table in tables]
-        for results in job.map("Pruning", partial(_pruned, tables, pruning), ranges):
+        for results in job.map("Pruning", partial(_pruned, store, tables, pruning), ranges):
             for k, (rows, text) in enumerate(results):
                 kept[k] += rows
                 sinks[k].write(text)
@@ -60,11 +60,11 @@ def write_pruned(
 
 
 def _pruned(
-    tables: Sequence[StoredTable], pruning: Pruning, rows: Range
+    store: Path, tables: Sequence[StoredTable], pruning: Pruning, rows: Range
 ) -> list[tuple[int, bytes]]:
     pairs, results = [], []
-    for number, table in enumerate(tables):
-        frame = rows.read(number)
+    for table in tables:
+        frame = rows.read(store / table.name)
         if pruning.sources is not None:
             wanted = pl.scan_parquet(part_files(pruning.sources), glob=False)
             wanted = wanted.filter(rows.holds).unique().collect(engine="streaming")

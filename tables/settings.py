@@ -8,6 +8,7 @@ from ldpt.tables.layout import DEFAULT_REORDERING, ReorderingModel
 MAX_PHRASE_WORDS = 20  # the longest source phrase that Moses's decoder looks up
 SMOOTHINGS = ("none", "good-turing", "kneser-ney", "discount")
 SCORES = ("replace", "add")
+COMBINATIONS = ("linear", "instance-weighting", "fill-up", "back-off")
 ADAPTED_SMOOTHING, ADAPTED_SCORES = "discount", "replace"  # the defaults of adapt and rewrite
 
 

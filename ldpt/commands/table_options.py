@@ -26,12 +26,15 @@ adapted_scores = together(
     ),
 )  # fmt: skip
 
+phrase_length = click.option(
+    "--max-phrase-length", metavar="N", default=7, help="The most words in a phrase."
+)
 extraction = together(
     click.option(
         "--reordering", metavar="NAME", default=DEFAULT_REORDERING,
         help="The reordering model, as Moses names it, or none.",
     ),
-    click.option("--max-phrase-length", metavar="N", default=7, help="The most words in a phrase."),
+    phrase_length,
 )  # fmt: skip
 
 language_models = together(

@@ -5,11 +5,11 @@ import random
 from functools import partial
 
 import pytest
+from moses_text import assert_same_table, text
 
 import ldpt
 from ldpt.files import read_blocks
 from ldpt.tables import importing, parsing, ranges
-from tests.moses_text import assert_same_table, text
 
 PHRASES = """\
 a b ||| x y ||| 0.5 0.25 1 1.5e-05 ||| 0-0 1-1 ||| 2 1 1 ||| |||
