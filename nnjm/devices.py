@@ -51,7 +51,7 @@ def join_team(device: str, threads: int | None, *, alone: bool = False) -> Itera
     """Choose the device and the threads and, under torchrun, meet the other processes."""
     size = 1 if alone else int(os.environ.get("WORLD_SIZE", "1"))
     Resources.of(threads)  # checks it
-    chosen = _choose(device, int(os.environ.get("LOCAL_RANK", "0")) if size > 1 else None)
+    chosen = choose_device(device, int(os.environ.get("LOCAL_RANK", "0")) if size > 1 else None)
     with ExitStack() as stack:
         stack.enter_context(torch.enable_grad())
         if threads is not None:
@@ -71,7 +71,7 @@ def join_team(device: str, threads: int | None, *, alone: bool = False) -> Itera
             ) from None
 
 
-def _choose(device: str, local_rank: int | None) -> torch.device:
+def choose_device(device: str, local_rank: int | None = None) -> torch.device:
     match = re.fullmatch(r"auto|cpu|cuda(?::(\d{1,3}))?", device)
     if not match:
         raise SettingsError(f"--device cannot be {device!r}", "Choose auto, cpu, cuda or cuda:N.")

@@ -1,7 +1,7 @@
 """The sizes of a joint model and how it is trained. Light, so that `--help` can import it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypedDict
 
 from ldpt.errors import SettingsError, check_choice
@@ -10,6 +10,7 @@ LOSSES = ("nce", "softmax")
 NDAM_VERSIONS = ("v1", "v2")
 INTERPOLATIONS = ("linear", "log-linear")
 UNSEEN_CLASSES = ("unk", "unk_o")
+ADAPT_OPTIONS = ("embedding", "hidden", "epochs", "learning_rate", "device")  # as --nnjm-NAME
 
 
 class ShapeKeywords(TypedDict, total=False):
@@ -87,3 +88,13 @@ def _check_range(settings: object, name: str, least: float, most: float = math.i
 
 # For a model that is already trained, and now meets a small corpus.
 ADAPTING = Training(epochs=10, learning_rate=0.001, dropout=0.3)
+
+
+def adapting_after(first: Training) -> Training:
+    """`ADAPTING`, with the changes that were made to the defaults of the first training."""
+    return replace(
+        first,
+        epochs=min(first.epochs, ADAPTING.epochs),
+        learning_rate=first.learning_rate * ADAPTING.learning_rate / Training().learning_rate,
+        dropout=max(first.dropout, ADAPTING.dropout),
+    )

@@ -112,10 +112,10 @@ class Trainer:
         self._generator.manual_seed(int(seeds.generate_state(1)[0]))
         cut = self.task.examples.shuffled(start, start + steps * size, epoch_seed)
         total = self._kept.new_zeros(())
+        if settings.dropout:  # one draw serves a round, since each step has other examples
+            self._kept.uniform_(generator=self._generator)
+            self._kept.ge_(settings.dropout).div_(1 - settings.dropout)
         for batch in self._batches(cut, steps):
-            if settings.dropout:
-                self._kept.uniform_(generator=self._generator)
-                self._kept.ge_(settings.dropout).div_(1 - settings.dropout)
             total += self._step(batch, self._kept)
         live = self._live.tensors().values()
         team.average([*self._update.weights, *self._update.state.values()])

@@ -9,6 +9,7 @@ from ldpt.nnjm.examples import Text
 
 SOURCE_WORDS = 20
 TINY = {"embedding": 8, "hidden": 32, "order": 2, "source_window": 1}
+QUICK = {"learning_rate": 0.02, "noise": 20}  # so that a few hundred steps are enough
 READING = {"source": "xx", "target": "yy", "threads": 1}
 # A source word has two translations. One domain takes the first 9 times in 10, the other 3 in 10.
 INSIDE, OUTSIDE = 0.9, 0.3
@@ -56,9 +57,8 @@ class PlainNplm:
         """[target words, vocabulary] for a word-for-word pair, and the true words' ids."""
         assert self.config["activation_function"] == "rectifier"
         source = ["<s>"] * self.window + source.split() + ["</s>"] * self.window
-        source = [
-            len(self.target) + (self.source.index(w) if w in self.source else 0) for w in source
-        ]
+        source = [self.source.index(w) if w in self.source else 0 for w in source]
+        source = [len(self.target) + number for number in source]
         target = ["<s>"] * (self.order - 1) + target.split()
         target = [self.target.index(w) if w in self.target else 0 for w in target]
         contexts = [

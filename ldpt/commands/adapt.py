@@ -5,6 +5,7 @@ import click
 
 from ldpt.commands import options, table_options
 from ldpt.commands.corpus_options import corpus_options
+from ldpt.commands.nnjm import adapt_options
 from ldpt.domains.settings import PRESETS
 
 _NAMED = re.compile(r"([^=/\\]+)=(.+)", re.DOTALL)
@@ -50,6 +51,7 @@ def _switch(part: str, what: str) -> Any:
 @_switch("reordering", "reordering table")
 @table_options.extraction
 @table_options.language_models
+@adapt_options
 @options.machine
 @options.cluster
 def command(mix: tuple[str, ...], **settings: Any) -> None:

@@ -1,10 +1,13 @@
 """`ldpt nnjm` and its subcommands."""
 
+import functools
 import json
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ldpt import nnjm
 from ldpt.commands import options
@@ -38,6 +41,7 @@ _TRAINING = {
     "noise": "NCE's noise words for each example.",
     "random_seed": "Another number gives another model.",
 }
+_DEVICE = "cpu, cuda, cuda:N, or auto: a GPU if any."
 
 _models = click.argument("models", nargs=-1, required=True, metavar="MODEL...")
 _dev = click.option("--dev", required=True, metavar="CORPUS", help="Held-out in-domain pairs.")
@@ -47,7 +51,7 @@ _unseen = click.option(
 )  # fmt: skip
 _reading = options.together(
     corpus_options,
-    click.option("--device", default="auto", help="cpu, cuda, cuda:N, or auto: a GPU if any."),
+    click.option("--device", default="auto", help=_DEVICE),
     options.machine,
 )
 _further = options.together(
@@ -57,6 +61,31 @@ _further = options.together(
     _settings(settings.ADAPTING, _TRAINING),
     _reading,
 )
+
+
+def adapt_options(function: Callable[..., None]) -> Callable[..., None]:
+    """`--nnjm` and its settings, which reach the command as the one keyword `nnjm`."""
+
+    @functools.wraps(function)
+    def gathered(nnjm: bool, **arguments: Any) -> None:
+        values = {name: arguments.pop(f"nnjm_{name}") for name in settings.ADAPT_OPTIONS}
+        source = click.get_current_context().get_parameter_source
+        given = [name for name in values if source(f"nnjm_{name}") is not ParameterSource.DEFAULT]
+        if given and not nnjm:
+            raise click.UsageError(f"--nnjm-{given[0].replace('_', '-')} needs --nnjm.")
+        function(nnjm=nnjm and values, **arguments)
+
+    defaults = asdict(settings.Shape()) | asdict(settings.Training()) | {"device": "auto"}
+    helps = _SHAPE | _TRAINING | {"device": _DEVICE}
+    return options.together(
+        click.option("--nnjm", is_flag=True, help="Also train a neural joint model for the ini."),
+        *(
+            click.option(
+                f"--nnjm-{name.replace('_', '-')}", default=defaults[name], help=helps[name]
+            )
+            for name in settings.ADAPT_OPTIONS
+        ),
+    )(gathered)
 
 
 @click.group("nnjm")

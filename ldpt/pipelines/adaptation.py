@@ -9,6 +9,7 @@ from typing import Any, Unpack
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import Corpora, as_corpora, corpus_files, fingerprint, read_corpora
 from ldpt.corpus.warnings import warn_about
+from ldpt.domains.background import require_em_memory
 from ldpt.domains.learning import Relevance, learn
 from ldpt.domains.records import write_records
 from ldpt.domains.roles import Domain, Roles
@@ -17,6 +18,7 @@ from ldpt.files import StrPath, atomic_folder, stamps
 from ldpt.jobs import Job, start_job
 from ldpt.manifest import MANIFEST, Manifest
 from ldpt.model import Model
+from ldpt.pipelines import joint
 from ldpt.pipelines.finishing import finish, suggest_next
 from ldpt.pipelines.language_models import LanguageModels, Paths
 from ldpt.pipelines.seeds import ByDomain, Seeds
@@ -60,7 +62,8 @@ def adapt(
     """Learn how relevant each pair of `mix` is, and write tables that count it accordingly.
 
     Returns the `Model` in `output`. If `in_domain` maps names to corpora, there is a model in
-    `output/NAME` for each, and a dict of them is returned.
+    `output/NAME` for each, and a dict of them is returned. With `nnjm`, the ini also gets a neural
+    joint model; a dict gives its sizes, training settings and device, as for `ldpt.nnjm.train`.
     """
     options, seeds = CorpusOptions(**reading), Seeds.of(as_corpora(mix), in_domain, dev)
     plan = _Plan(
@@ -74,6 +77,7 @@ def adapt(
         ),
         LanguageModels.of(lm, lm_text, lm_order, no_lm),
     )  # fmt: skip
+    joint_plan = joint.plan_for(nnjm)
     resources = Resources.of(threads, memory, tmp_dir, scheduler)
     inputs = [*corpus_files(seeds.corpora, options), *plan.language_models.files]
     named = "" not in seeds.seeds
@@ -85,12 +89,13 @@ def adapt(
         start_job(output, resources) as job,
     ):
         given = fingerprint(seeds.corpora, options), seeds.seeds, seeds.devs
-        job.expect(["adapt", given, plan, nnjm, stamps(plan.language_models.files)])
+        job.expect(["adapt", given, plan, stamps(plan.language_models.files)])
         read = read_corpora(job, seeds.corpora, options)
         warn_about(
             read, mix=seeds.mix, seeds=[*seeds.seeds.values()], held_out=[*seeds.devs.values()]
         )
         roles = seeds.roles(read)
+        require_em_memory(job, len(roles.mix), seeded=len(roles.domains))
         index = build_index(job, read.bitext, max_phrase_length, plan.tables.reordering_type)
         run = _Run(job, plan, seeds, read, roles, index)
         manifests = {}
@@ -98,10 +103,17 @@ def adapt(
             folder, root = draft / domain.name, Path(output) / domain.name
             manifests[domain.name] = run.write_model(domain, relevance, folder)
             finish(manifests[domain.name], folder, root)
+            if joint_plan:
+                manifests[domain.name].summary["nnjm"] = joint_plan.add_to(
+                    draft, Path(output), job, read, domain, relevance.weights, threads
+                )
+                manifests[domain.name].write(folder)
         if named:
             summaries = {name: manifest.summary for name, manifest in manifests.items()}
             (draft / DOMAINS).write_text(json.dumps(summaries, indent=2) + "\n")
 
+    if joint_plan:
+        joint_plan.discard_checkpoints()
     for name, manifest in manifests.items():
         _summarise(manifest, Path(output) / name)
     suggest_next(manifest, Path(output) / name)

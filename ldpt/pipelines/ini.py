@@ -63,7 +63,7 @@ def ini(
         document = document.without(*LANGUAGE_MODELS)
     document = _with_lms(document, [*_listed(lm), *_listed(add_lm)], place)
     if nnjm:
-        document = _with_joint_models(document, _listed(nnjm), place)
+        document = with_joint_models(document, _listed(nnjm), place)
     for line in _listed(features):
         document = _with_line(document, str(line))
     if weights_from is not None:
@@ -121,7 +121,7 @@ def _with_lms(document: Ini, files: list[StrPath], place: _Place) -> Ini:
     return with_language_models(document, [m for m in models.items() if m[0] not in present])
 
 
-def _with_joint_models(document: Ini, exports: list[StrPath], place: _Place) -> Ini:
+def with_joint_models(document: Ini, exports: list[StrPath], place: _Place) -> Ini:
     from ldpt.nnjm.nplm import Files
 
     document, memory = document.without("BilingualNPLM"), 0

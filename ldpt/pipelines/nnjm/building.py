@@ -31,14 +31,14 @@ from ldpt.nnjm.storage import JointModel
 from ldpt.nnjm.training import Task
 from ldpt.nnjm.vocabulary import Vocabulary
 from ldpt.pipelines.nnjm.models import Opened, open_model
-from ldpt.pipelines.nnjm.session import (
+from ldpt.pipelines.nnjm.workspace import (
     FurtherKeywords,
     Keywords,
     NewKeywords,
-    Session,
+    Workspace,
     check_keywords,
     picked,
-    writing_session,
+    writing,
 )
 
 _MAX_WEIGHT = 100.0
@@ -70,24 +70,22 @@ def train(
     seed = len(given)
     everything = [*given, in_domain, *([] if dev is None else [dev])]
     files = [weights] if isinstance(weights, str | os.PathLike) else []
-    with writing_session(
-        output, everything, judges, keywords, force=force, other_inputs=files
-    ) as out:
-        session = out.session
+    with writing(output, everything, judges, keywords, force=force, other_inputs=files) as out:
+        workspace = out.workspace
         held_out = range(seed + 1, len(everything))
-        warn_about(session.corpora, mix=range(seed), seeds=[seed], held_out=held_out)
-        vocabulary = seed_vocabulary(session.corpora.bitext, session.corpora.rows[seed], shape)
-        rows = range(session.corpora.rows[seed].start)
-        weighting = session.text.weights((rows, _sentence_weights(weights, len(rows))))
+        warn_about(workspace.corpora, mix=range(seed), seeds=[seed], held_out=held_out)
+        vocabulary = seed_vocabulary(workspace.corpora.bitext, workspace.corpora.rows[seed], shape)
+        rows = range(workspace.corpora.rows[seed].start)
+        weighting = workspace.text.weights((rows, _sentence_weights(weights, len(rows))))
         task = Task(
-            examples=session.weighted(vocabulary, weighting),
-            dev=None if dev is None else session.examples(vocabulary, seed + 1),
+            examples=workspace.weighted(vocabulary, weighting),
+            dev=None if dev is None else workspace.examples(vocabulary, seed + 1),
             settings=settings,
-            ndam=_ndam(judges, vocabulary, session),
+            ndam=_ndam(judges, vocabulary, workspace),
         )
-        sample = task.dev or session.examples(vocabulary, seed)
+        sample = task.dev or workspace.examples(vocabulary, seed)
         network = methods.untrained(task, shape)
-        finished = methods.trained(network, task, sample, session.team, out.checkpoint)
+        finished = methods.trained(network, task, sample, workspace.team, out.checkpoint)
         recorded = asdict(shape) | asdict(settings) | {"ndam": ndam, "weights": weights is not None}
         model = out.write(finished, "train", recorded)
     out.checkpoint.unlink(missing_ok=True)
@@ -119,14 +117,14 @@ def _ndam_models(
     return [open_model(model) for model in (inside, outside) if model is not None]
 
 
-def _ndam(models: list[Opened], vocabulary: Vocabulary, session: Session) -> Ndam | None:
+def _ndam(models: list[Opened], vocabulary: Vocabulary, workspace: Workspace) -> Ndam | None:
     for model in models:
         if model.network.vocabulary != vocabulary:
             raise LdptError(
                 f"{model.name} has other vocabularies or windows than the model to be trained",
                 "Train both with the same --in-domain, --order, --source-window and word limits.",
             )
-    return Ndam(*(m.network.copied(session.team.device) for m in models)) if models else None
+    return Ndam(*(m.network.copied(workspace.team.device) for m in models)) if models else None
 
 
 def fuse(
@@ -178,13 +176,13 @@ def _train_further(
 ) -> JointModel:
     check_keywords(FurtherKeywords, keywords)
     settings = replace(ADAPTING, **picked(TrainingKeywords, keywords))
-    with writing_session(output, corpora, opened, keywords, force=force) as out:
-        session = out.session
-        warn_about(session.corpora, mix=[0], held_out=[1])
-        dev = session.examples(network.vocabulary, 1)
-        seed = session.examples(network.vocabulary, 0, ends=True)
+    with writing(output, corpora, opened, keywords, force=force) as out:
+        workspace = out.workspace
+        warn_about(workspace.corpora, mix=[0], held_out=[1])
+        dev = workspace.examples(network.vocabulary, 1)
+        seed = workspace.examples(network.vocabulary, 0, ends=True)
         task = Task(examples=seed, dev=dev, settings=settings, output_only=output_only)
-        finished = methods.trained(network, task, dev, session.team, out.checkpoint)
+        finished = methods.trained(network, task, dev, workspace.team, out.checkpoint)
         recorded = {"models": [model.name for model in opened], "output_only": output_only}
         model = out.write(finished, command, recorded | asdict(settings))
     out.checkpoint.unlink(missing_ok=True)
@@ -212,9 +210,9 @@ def interpolate(
         networks = under_one_vocabulary(networks, names)
     else:
         networks = [side_by_side(networks, names)]
-    with writing_session(output, [dev], opened, keywords, force=force) as out:
-        held_out = out.session.examples(networks[0].vocabulary, 0)
-        networks = [network.copied(out.session.team.device) for network in networks]
+    with writing(output, [dev], opened, keywords, force=force) as out:
+        held_out = out.workspace.examples(networks[0].vocabulary, 0)
+        networks = [network.copied(out.workspace.team.device) for network in networks]
         if method == "linear":
             finished = methods.linear(networks, held_out)
         else:

@@ -16,7 +16,7 @@ from ldpt.nnjm.network import Network
 from ldpt.nnjm.scoring import Scores, corpus_scores
 from ldpt.nnjm.settings import UNSEEN_CLASSES
 from ldpt.pipelines.nnjm.models import open_model, options_for
-from ldpt.pipelines.nnjm.session import Keywords, check_keywords, picked, reading_session
+from ldpt.pipelines.nnjm.workspace import Keywords, check_keywords, opened_workspace, picked
 from ldpt.progress import log
 
 
@@ -30,10 +30,10 @@ def score(
     options = options_for([opened], CorpusOptions(**picked(Reading, keywords)))
     with (
         join_team(keywords.get("device", "auto"), keywords.get("threads"), alone=True) as team,
-        reading_session([corpus], options, team, keywords, None) as session,
+        opened_workspace([corpus], options, team, keywords, None) as workspace,
     ):
         networks = [network.copied(team.device) for network in opened.stored.networks]
-        rows, text = session.corpora.rows[0], session.text
+        rows, text = workspace.corpora.rows[0], workspace.text
         examples = Examples(text, networks[0].vocabulary, text.weights((rows, 1.0)), unseen=unseen)
         return corpus_scores(networks, opened.stored.mixture, examples, rows)
 

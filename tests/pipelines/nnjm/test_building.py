@@ -9,6 +9,7 @@ from joint_tasks import (
     INSIDE,
     LEAST_PERPLEXITY,
     OUTSIDE,
+    QUICK,
     READING,
     TINY,
     write_pairs,
@@ -21,18 +22,23 @@ from ldpt.nnjm import training
 
 FLAGS = ["-s", "xx", "-t", "yy", "--threads", "1"]
 FLAGS += [f"--{name.replace('_', '-')}={size}" for name, size in TINY.items()]
+GENTLE = QUICK | {"learning_rate": 0.005}
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
 def train(task, output, corpora=("seed",), **keywords):
     keywords = (
-        TINY | READING | {"in_domain": task / "seed", "epochs": 2, "device": "cpu"} | keywords
+        TINY
+        | QUICK
+        | READING
+        | {"in_domain": task / "seed", "epochs": 2, "device": "cpu"}
+        | keywords
     )
     return nnjm.train([task / name for name in corpora], output=output, **keywords)
 
 
 def further(task):
-    return {"in_domain": task / "seed", "dev": task / "dev", "epochs": 2, "threads": 1}
+    return {"in_domain": task / "more", "dev": task / "dev", "epochs": 2, "threads": 1} | GENTLE
 
 
 def perplexity(task, model):
@@ -49,7 +55,7 @@ def test_nce_comes_close_to_the_full_softmax_and_to_the_truth(task, tmp_path, de
     test = write_planted(tmp_path / "test", 1000, INSIDE, 8)
     scores = {}
     for loss in ("nce", "softmax"):
-        model = train(task, tmp_path / loss, [large], loss=loss, noise=20, epochs=3, device=device)
+        model = train(task, tmp_path / loss, [large], loss=loss, epochs=3, device=device)
         scores[loss] = nnjm.score(model, test, threads=1, device=device)
         assert scores[loss].perplexity == pytest.approx(LEAST_PERPLEXITY, rel=0.05)
         assert scores[loss].mean_abs_log_z < 0.2
@@ -125,7 +131,7 @@ def test_two_processes_under_torchrun_train_one_model_without_polars(task, tmp_p
         "json.dump(model.summary, open(os.environ['RANK'], 'w'))\n"
     )
     keywords = {"corpora": task / "seed", "in_domain": task / "seed", "dev": task / "dev"}
-    keywords |= TINY | READING | {"output": "model", "epochs": 6, "device": "cpu"}
+    keywords |= TINY | QUICK | READING | {"output": "model", "epochs": 6, "device": "cpu"}
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--nnodes=1"]
     launcher += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     arguments = [*launcher, script, json.dumps(keywords, default=str)]
@@ -160,7 +166,7 @@ def test_fine_tuning_moves_a_model_to_the_domain(task, tmp_path):
 
 
 def changed(fused, task):
-    """The names of the tensors in which a fusion's towers differ from the models it started from."""
+    """The tensors in which a fusion's towers differ from the models that it started from."""
     after = weights_of(fused)
     return {
         name.removeprefix("0.0.")
@@ -181,13 +187,14 @@ def test_nfm_2_leaves_the_towers_unchanged(task, tmp_path):
     assert changed(fused, task) == {"output", "output_bias"}
 
 
-@pytest.mark.parametrize("method", ["linear", "log-linear"])
-def test_interpolation_finds_the_domain_between_two_models(task, tmp_path, method):
+# 0.6 lies halfway from 0.3 to 0.9, and its log odds lie 0.41 of the way.
+@pytest.mark.parametrize(("method", "share"), [("linear", 0.5), ("log-linear", 0.41)])
+def test_interpolation_finds_the_domain_between_two_models(task, tmp_path, method, share):
     between = write_planted(tmp_path / "between", 400, (INSIDE + OUTSIDE) / 2, 5)
     models = [task / "inside", task / "outside"]
     mixed = nnjm.interpolate(models, dev=between, output=tmp_path / "m", method=method, threads=1)
     shares = np.array(mixed.summary["shares"])
-    assert shares / shares.sum() == pytest.approx([0.5, 0.5], abs=0.15)
+    assert shares / shares.sum() == pytest.approx([share, 1 - share], abs=0.15)
     scores = [nnjm.score(model, between, threads=1).perplexity for model in (mixed, *models)]
     assert scores[0] == pytest.approx(mixed.summary["dev_perplexity"])
     assert scores[0] < 0.9 * min(scores[1:])
@@ -236,10 +243,10 @@ def test_no_model_is_overwritten(task, run):
 
 def test_every_command_runs_on_raw_text_and_remembers_how(tmp_path, run, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    pairs = [("Hola, Mundo.", "Hello, World.", "0-0 1-1 2-2 3-3")]
-    write_pairs(tmp_path / "raw", pairs * 20)
+    (tmp_path / "raw.es").write_text("Hola, Mundo.\n" * 20)
+    (tmp_path / "raw.en").write_text("Hello, World.\n" * 20)
     common = ["--in-domain", "raw", "--dev", "raw", "--epochs", 1]
-    run("nnjm", "train", "raw", "--raw", *common, *FLAGS, "-o", "a")
+    run("nnjm", "train", "raw", "--raw", *common, *FLAGS, "-s", "es", "-t", "en", "-o", "a")
     run("nnjm", "finetune", "a", *common, "-o", "b")
     run("nnjm", "fuse", "a", "b", "--output-only", *common, "-o", "c")
     run("nnjm", "interpolate", "a", "c", "--dev", "raw", "--method", "log-linear", "-o", "d")

@@ -57,7 +57,7 @@ def check_keywords(group: type, keywords: Any) -> None:
 
 
 @dataclass(frozen=True, slots=True)
-class Session:
+class Workspace:
     """Corpora that have been read and put on the device."""
 
     corpora: Corpora
@@ -78,20 +78,20 @@ class Session:
 
 
 @contextmanager
-def reading_session(
+def opened_workspace(
     corpora: Sequence[Corpus],
     options: CorpusOptions,
     team: Team,
     keywords: Any,
     output: Path | None,
-) -> Iterator[Session]:
+) -> Iterator[Workspace]:
     """The scratch files lie beside `output` or, without one, in a temporary folder."""
     resources = Resources.of(*map(keywords.get, ("threads", "memory", "tmp_dir")))
     with ExitStack() as stack:
         place = output or Path(stack.enter_context(TemporaryDirectory(prefix="ldpt-"))) / "nnjm"
         job: Job = stack.enter_context(start_job(place, resources))
         read = read_corpora(job, corpora, options)
-        yield Session(read, Text(read.bitext, job.folder, team.device), team)
+        yield Workspace(read, Text(read.bitext, job.folder, team.device), team)
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,14 +100,14 @@ class Output:
 
     path: Path
     draft: Path | None  # None in all but the first process of a team
-    session: Session
+    workspace: Workspace
 
     @property
     def checkpoint(self) -> Path:
         return _checkpoint_of(self.path)
 
     def write(self, finished: Finished, command: str, settings: dict[str, Any]) -> JointModel:
-        corpora, summary = self.session.corpora, finished.summary
+        corpora, summary = self.workspace.corpora, finished.summary
         if self.draft is not None:
             record = {"command": command, "settings": settings, "inputs": corpora.inputs}
             stored_from(finished, corpora, record).write(self.draft)
@@ -140,7 +140,7 @@ def _checkpoint_of(output: Path) -> Path:
 
 
 @contextmanager
-def writing_session(
+def writing(
     output: StrPath,
     corpora: Sequence[Corpus],
     models: Sequence[Opened],
@@ -162,8 +162,8 @@ def writing_session(
             else:
                 stack.callback(log.setLevel, log.level)
                 log.setLevel(logging.ERROR)
-            reading = reading_session(corpora, options, team, keywords, draft and path)
-            session = stack.enter_context(reading)
+            reading = opened_workspace(corpora, options, team, keywords, draft and path)
+            workspace = stack.enter_context(reading)
             log.info("Working on %s.", team)
-            yield Output(path, draft, session)
+            yield Output(path, draft, workspace)
         team.mean(0.0)  # so that the model is there when any process returns
