@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ldpt.pipelines.discovery import Discovery as Discovery
     from ldpt.pipelines.discovery import discover as discover
     from ldpt.pipelines.evaluate import evaluate as evaluate
+    from ldpt.pipelines.experiment.running import experiment as experiment
     from ldpt.pipelines.exporting import export as export
     from ldpt.pipelines.importing import import_ as import_
     from ldpt.pipelines.ini import ini as ini
@@ -51,6 +52,7 @@ _HOMES = {
     "select": "ldpt.pipelines.selection",
     "Selection": "ldpt.pipelines.selection",
     "train": "ldpt.pipelines.training",
+    "experiment": "ldpt.pipelines.experiment.running",
     "evaluate": "ldpt.pipelines.evaluate",
     "tune": "ldpt.pipelines.tune",
     "translate": "ldpt.pipelines.translate",

@@ -169,7 +169,7 @@ def _with_reordering(pairs: pl.DataFrame, table: pl.DataFrame, feature: Feature)
 
 
 def _table_values(features: Features, pairs: pl.DataFrame, lengths: Array) -> Array:
-    """[entries, features]: the tables' scores, 0 where a table lacks the pair, and the penalties."""
+    """[entries, features]: the tables' scores, 0 where one lacks the pair, and the penalties."""
     values = np.zeros((len(pairs), len(features.weights)), np.float32)
     for column in filter(str.isdigit, pairs.columns):
         values[:, int(column)] = pairs[column].fill_null(0).to_numpy()

@@ -41,8 +41,8 @@ def corpus_bleu(statistics: Array) -> float:
     return 100 * _corpus_bleu(np.full(STATISTICS, _TRACE), statistics.sum(axis=0, dtype=float))
 
 
-def optimise(pool: Pool, start: Array, seed: int) -> tuple[Array, float]:
-    """The averaged weights of the best epoch, and their BLEU on the pool."""
+def optimise(pool: Pool, start: Array, seed: int) -> Array:
+    """The averaged weights after the epoch at which they have the best BLEU on the pool."""
     weights, sums, background = start.copy(), np.append(start, 1), np.ones(STATISTICS)
     random, chosen = np.random.default_rng(seed), np.empty(len(pool.cuts) - 1, np.int64)
     best = start, -1.0
@@ -52,7 +52,7 @@ def optimise(pool: Pool, start: Array, seed: int) -> tuple[Array, float]:
         _choose(pool, average, chosen)
         if (score := corpus_bleu(pool.statistics[chosen])) > best[1]:
             best = average, score
-    return best
+    return best[0]
 
 
 @step

@@ -13,6 +13,7 @@ from ldpt.lm.query import LanguageModels
 from ldpt.tables.layout import ORIENTATIONS
 
 MAX_DISTORTION = 62  # coverage is a window of one machine word, beginning at the first gap
+_OPTIMISM = 3.0  # nats by which context may raise a phrase's language model score
 
 # The ways to judge a step from phrase to phrase: a direction, plus HIERARCHICAL or not.
 BACKWARD, FORWARD, HIERARCHICAL = 0, 1, 2
@@ -73,18 +74,15 @@ def weigh(
     )
 
     limit = features.ini.integer("distortion-limit", -1)
+    limit = MAX_DISTORTION if limit < 0 else min(limit, MAX_DISTORTION)
     distortion = features.first_columns("Distortion")
     return System(
         options, np.concatenate(([0], np.cumsum(np.bincount(entries.phrases[chosen])))),
         entries.values, entries.words, entries.offsets, affiliations, entries.models, networks,
         context, weights[context], np.flatnonzero(plain), distortion, reordering,
-        float(weights[distortion].sum()), MAX_DISTORTION if limit < 0 else min(limit, MAX_DISTORTION),
-        bool((reordering[:, 0] >= HIERARCHICAL).any()),
+        float(weights[distortion].sum()), limit, bool((reordering[:, 0] >= HIERARCHICAL).any()),
         _OPTIMISM * float(np.abs(weights[features.first_columns(*LANGUAGE_MODELS)]).sum()),
     )  # fmt: skip
-
-
-_OPTIMISM = 4.0
 
 
 def _weighted(values: Array, weights: Array) -> Array:

@@ -16,7 +16,8 @@ from ldpt.ini.document import Ini
 from ldpt.kernels import Array
 from ldpt.progress import log
 
-_SETTLED = 0.1  # BLEU: tuning ends when the lists promise less, and the decoder agrees with them
+_PATIENCE, _LEAST_GAIN = 3, 0.1  # tuning ends when so many rounds together gain less BLEU
+_NEW_SCALE = 0.25  # tuned weights sum to 1, and untuned ones to about 4
 
 
 class Translator(Protocol):
@@ -45,7 +46,7 @@ def tune_weights(
     ini: Ini, translator: Translator, references: Sequence[list[str]], rounds: int
 ) -> Tuned:
     """Tune on the translator's first sentences, one for each reference."""
-    rows, weights, promised = range(len(references)), Weights(), 0.0
+    rows, weights = range(len(references)), Weights()
     cuts = np.cumsum([len(reference) for reference in references[:-1]], dtype=int)
     numbered = np.split(translator.numbers([word for r in references for word in r]), cuts)
     tried: list[Weights] = []
@@ -61,13 +62,11 @@ def tune_weights(
         tried.append(weights)
         history.append(bleu)
         log.info("%s: dev BLEU %.2f", f"Round {done}" if done else "At the start", bleu)
-        if done == rounds:
+        earlier = max(history[1:-_PATIENCE], default=-np.inf)
+        if done == rounds or max(history[-_PATIENCE:]) < earlier + _LEAST_GAIN:
             break
         frames = [pl.concat([*frames, frame]).unique(frame.columns[:-1], maintain_order=True)]
-        is_foreseen = abs(bleu - promised) < _SETTLED
-        vector, promised = mira.optimise(_pool(frames[0]), vector, seed=done)
-        if is_foreseen and promised < max(history) + _SETTLED:
-            break
+        vector = mira.optimise(_pool(frames[0]), vector, seed=done)
         weights = _named(vector / _scale(ini, counts, vector), counts)
     return Tuned(tried[int(np.argmax(history))], history)
 
@@ -108,3 +107,21 @@ def _named(vector: Array, counts: dict[str, int]) -> Weights:
     numbers = tuple(float(f"{number:g}") for number in vector)
     ends = pairwise(accumulate(counts.values(), initial=0))
     return {name: numbers[start:end] for name, (start, end) in zip(counts, ends, strict=True)}
+
+
+def carried_over(tuned: Ini, new: Ini) -> Weights:
+    """Starting weights for the system `new`, from a tuned one with features of the same names.
+
+    Scores that stand beside their twins share a weight, and other further scores start at 0.
+    """
+    weights = Weights()
+    for name, own in new.weights.items():
+        old = tuned.weights.get(name)
+        if old is None:
+            weights[name] = tuple(_NEW_SCALE * weight for weight in own)
+        elif len(own) % len(old) == 0:
+            twins = len(own) // len(old)
+            weights[name] = tuple(weight / twins for weight in old) * twins
+        else:
+            weights[name] = (*old, *[0.0] * len(own))[: len(own)]
+    return weights

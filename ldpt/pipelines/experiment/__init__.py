@@ -1,0 +1,1 @@
+"""`ldpt experiment`: build, tune, test and compare systems on one task."""

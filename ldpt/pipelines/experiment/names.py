@@ -1,0 +1,29 @@
+"""The systems that an experiment can build. Light, so that `--help` can import it."""
+
+from typing import Any
+
+_NOTHING_ADAPTED = {"adapt_phrases": False, "adapt_lexical": False, "adapt_reordering": False}
+
+COUNTED = ("in-domain", "mix", "unsmoothed", "concatenation", "moore-lewis")
+COMBINED = {
+    "interpolation": "linear",
+    "instance-weighting": "instance-weighting",
+    "fill-up": "fill-up",
+}
+
+# The keywords of `adapt`. The second group keeps the language models of the concatenation.
+ADAPTED: dict[str, dict[str, Any]] = {
+    "ours": {},
+    "ours-replace": {"scores": "replace"},
+    "ours-add": {"scores": "add"},
+}
+ADAPTED_TABLES: dict[str, dict[str, Any]] = {
+    "paper": {"preset": "paper"},
+    "ours-tables": {},
+    "ours-phrases": _NOTHING_ADAPTED | {"adapt_phrases": True},
+    "ours-lexical": _NOTHING_ADAPTED | {"adapt_lexical": True},
+    "ours-reordering": _NOTHING_ADAPTED | {"adapt_reordering": True},
+}
+
+SYSTEMS = (*COUNTED, *COMBINED, *ADAPTED, *ADAPTED_TABLES)
+USUAL_SYSTEMS = ("concatenation", *COMBINED, "moore-lewis", "ours")
