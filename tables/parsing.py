@@ -115,7 +115,7 @@ class TableForm:
                 for fault, row, count in kinds
                 if fault != scanning.SOUND
             ]  # fmt: skip
-        return (frame if wanted is None else frame.filter(wanted.exact)), problems
+        return (frame if wanted is None else frame.filter(wanted.exact(frame["source"]))), problems
 
     def _scan(self, text: Array, starts: Array) -> tuple[pl.DataFrame, Array]:
         rows, scores = len(starts), len(self.scores)
@@ -149,13 +149,19 @@ class SourceFilter:
     def __init__(self, sources: Collection[str]) -> None:
         phrases = pl.Series(sources if isinstance(sources, pl.Series) else list(sources))
         phrases = phrases.cast(pl.String)
-        self.exact = pl.col("source").is_in(phrases.implode())
+        self._phrases = phrases.gather(phrases.hash().arg_sort())
+        self._hashes = self._phrases.hash().to_numpy()
         text = np.frombuffer((phrases.str.join("\n").item() + "\n").encode(), np.uint8)
         self._seen = np.zeros(1 << _FILTER_BITS, np.bool_)
         self._seen[self._slots(text, _line_starts(text))] = True
 
     def likely(self, text: Array, starts: Array) -> Array:
         return self._seen[self._slots(text, starts)]
+
+    def exact(self, sources: pl.Series) -> pl.Series:
+        """Like `is_in`, which would index all phrases again for each block."""
+        places = np.searchsorted(self._hashes[:-1], sources.hash().to_numpy())
+        return sources.eq_missing(self._phrases.gather(places) if len(self._phrases) else None)
 
     @staticmethod
     def _slots(text: Array, starts: Array) -> Array:
