@@ -59,7 +59,10 @@ class Cluster:
 
     def threads(self) -> int:
         """Those of all workers that have joined by now."""
-        return max(sum(self._client.nthreads().values()), 1)
+        try:
+            return max(sum(self._client.nthreads().values()), 1)
+        except OSError as error:
+            raise CancelledError from error
 
 
 @contextmanager
@@ -87,7 +90,8 @@ def connect(address: str, marks: list[Path]) -> Iterator[Cluster]:
                 "Give the workers more memory for each thread, and run the same command again.",
             ) from None
         except Exception as error:
-            if client.status == "running" and not isinstance(error, CancelledError):
+            lost = isinstance(error, CancelledError | distributed.comm.CommClosedError)
+            if client.status == "running" and not lost:
                 raise
             raise ClusterError(
                 f"the Dask scheduler at {address} stopped, or cancelled the work",

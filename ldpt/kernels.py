@@ -79,11 +79,11 @@ copy_bytes: Callable[[Array, int, Array, int, int], None] = intrinsic(_copy_byte
 class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explains the wait of a first run. numba raises the event only when its cache misses."""
 
-    def __init__(self) -> None:
-        self._unsaid = threading.Lock()
+    def __init__(self, package: str) -> None:
+        self._package, self._unsaid = package, threading.Lock()
 
     def on_start(self, started: Any) -> None:
-        ours = started.data["dispatcher"].py_func.__module__.startswith("ldpt.")
+        ours = started.data["dispatcher"].py_func.__module__.startswith(self._package)
         if ours and self._unsaid.acquire(blocking=False):
             log.info("Compiling kernels for this machine. Later runs skip this.")
 
@@ -91,4 +91,4 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         pass
 
 
-event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", _CompileNotice("ldpt."))
