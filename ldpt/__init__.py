@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ldpt.pipelines.ini import ini as ini
     from ldpt.pipelines.lookup import lookup as lookup
     from ldpt.pipelines.report import report as report
+    from ldpt.pipelines.rescore import rescore as rescore
     from ldpt.pipelines.selection import Selection as Selection
     from ldpt.pipelines.selection import select as select
     from ldpt.pipelines.training import train as train
@@ -52,6 +53,7 @@ _HOMES = {
     "select": "ldpt.pipelines.selection",
     "Selection": "ldpt.pipelines.selection",
     "train": "ldpt.pipelines.training",
+    "rescore": "ldpt.pipelines.rescore",
     "experiment": "ldpt.pipelines.experiment.running",
     "evaluate": "ldpt.pipelines.evaluate",
     "tune": "ldpt.pipelines.tune",

@@ -1,5 +1,8 @@
 """Options of the commands that decode."""
 
+import sys
+from collections.abc import Iterable
+
 import click
 
 from ldpt.commands.options import together
@@ -21,3 +24,9 @@ tuning = together(
     stack,
     click.option("--moses", metavar="PATH", help="Decode with this Moses program, or its folder."),
 )
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """As UTF-8, whatever the locale."""
+    sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
+    sys.stdout.buffer.flush()

@@ -18,6 +18,5 @@ def command(**settings: Any) -> None:
     from ldpt.decode.texts import STDIN, stream_lines
     from ldpt.pipelines.translate import translate_lazily
 
-    for line in translate_lazily(stream_lines(sys.stdin.buffer, STDIN), STDIN, **settings):
-        sys.stdout.buffer.write(f"{line}\n".encode())
-    sys.stdout.buffer.flush()
+    lines = stream_lines(sys.stdin.buffer, STDIN)
+    decoding_options.print_lines(translate_lazily(lines, STDIN, **settings))

@@ -14,7 +14,7 @@ from ldpt.decode.features import NETWORKS, Features
 from ldpt.decode.graph import NONE, new_graph
 from ldpt.decode.links import affiliations, read_links
 from ldpt.decode.lists import Candidates, Line, Weights, span_text
-from ldpt.decode.networks import JointModels
+from ldpt.decode.networks import JointModels, mixture_of
 from ldpt.decode.options import weigh
 from ldpt.decode.search import search
 from ldpt.errors import InputError
@@ -37,7 +37,8 @@ class Decoder:
         with ThreadPoolExecutor(threads) as pool:
             self._entries = load_entries(self._features, sentences, pool)
         self._spellings = np.array(self._entries.vocabulary.to_list(), object)
-        self._joint = JointModels(self._features.of_type(*NETWORKS), self._entries.vocabulary)
+        mixtures = [mixture_of(feature) for feature in self._features.of_type(*NETWORKS)]
+        self._joint = JointModels(mixtures, self._entries.vocabulary)
         self._affiliations = self._affiliate()
         self._tuned = self._features.tuned
 

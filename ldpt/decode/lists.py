@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ldpt.errors import InputError
 from ldpt.files import StrPath, read_blocks
 from ldpt.kernels import Array
 
+T = TypeVar("T")
 Weights = dict[str, tuple[float, ...]]  # by feature name
 
 
@@ -51,6 +52,20 @@ def span_text(start: int, end: int) -> str:
     return str(start) if end == start + 1 else f"{start}-{end - 1}"
 
 
+def in_parts(lists: Iterable[list[T]], size: int) -> Iterator[list[list[T]]]:
+    """Group whole lists into parts of about `size` items."""
+    part: list[list[T]] = []
+    items = 0
+    for own in lists:
+        part.append(own)
+        items += len(own) + 1
+        if items >= size:
+            yield part
+            part, items = [], 0
+    if part:
+        yield part
+
+
 def read_lists(path: StrPath) -> Iterator[list[Line]]:
     """Yield the lines of each sentence in turn."""
     last = -1
@@ -58,7 +73,7 @@ def read_lists(path: StrPath) -> Iterator[list[Line]]:
         lines = list(group)
         if sentence <= last:
             raise InputError(
-                path, lines[0].number, f"sentence {sentence} comes after sentence {last}",
+                path, lines[0].number, f"sentence {sentence} is out of order",
                 "Sort the list by its first field: sort -s -n -k1,1",
             )  # fmt: skip
         last = sentence

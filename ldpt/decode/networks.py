@@ -35,6 +35,8 @@ _MEMBER = np.dtype(
 )
 _CACHE_SIZE = 1 << 15
 
+Mixture = list[tuple[float, Files]]  # one feature: usually a single network, with the share 1
+
 
 class Networks(NamedTuple):
     """All networks of a system, padded with zeros to the sizes of the largest."""
@@ -81,14 +83,14 @@ class _Member:
 
 
 class JointModels:
-    """The neural features of an ini, for the target words of `vocabulary`."""
+    """Neural features, for the target words of `vocabulary`."""
 
-    def __init__(self, features: Sequence[Feature], vocabulary: pl.Series) -> None:
+    def __init__(self, features: Sequence[Mixture], vocabulary: pl.Series) -> None:
         self._features = len(features)
         self._members = [
             _read(number, share, files, vocabulary)
-            for number, feature in enumerate(features)
-            for share, files in _files(feature)
+            for number, mixture in enumerate(features)
+            for share, files in mixture
         ]
         self.networks = _pack(self._members, len(vocabulary))
 
@@ -112,7 +114,7 @@ class JointModels:
         return scores
 
 
-def _files(feature: Feature) -> list[tuple[float, Files]]:
+def mixture_of(feature: Feature) -> Mixture:
     if feature.type == "BilingualNPLM":
         paths = {key: locate(feature, key) for key in ("path", "source_vocab", "target_vocab")}
         order, window = feature.integer("order"), feature.integer("source_window")

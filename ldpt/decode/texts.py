@@ -10,21 +10,22 @@ from ldpt.decode.lists import tokens
 from ldpt.decode.settings import MAX_SENTENCE_WORDS
 from ldpt.errors import InputError, SettingsError
 from ldpt.files import StrPath
-from ldpt.ini.document import Ini
 
 MAX_SENTENCE_CHARACTERS = 100 * MAX_SENTENCE_WORDS  # checked first, as tokenising takes time
 STDIN = "standard input"
 _SPLIT = "Split it into sentences, one on each line."
 
 
-def preprocessing_for(ini: Ini, raw: bool | None) -> dict[str, Any] | None:
-    """How to treat text for this system. `raw` is None for as its corpus was treated."""
-    if raw and ini.preprocessing is None:
+def chosen_preprocessing(
+    known: dict[str, Any] | None, raw: bool | None, model: StrPath
+) -> dict[str, Any] | None:
+    """How to treat text for a model. `raw` is None for as its corpus was treated."""
+    if raw and known is None:
         raise SettingsError(
-            f"{ini.path} does not say how its corpus was tokenised, so --raw cannot repeat that",
+            f"{model} does not say how its corpus was tokenised, so --raw cannot repeat that",
             "Tokenise the text as the corpus was, or build the model with --raw.",
         )
-    return None if raw is False else ini.preprocessing
+    return None if raw is False else known
 
 
 def check_length(words: int, name: StrPath, line: int) -> None:

@@ -71,6 +71,11 @@ def tune_weights(
     return Tuned(tried[int(np.argmax(history))], history)
 
 
+def fit_to_lists(lists: list[Candidates], references: list[Array], start: Array) -> Array:
+    """Optimise once, on lists whose totals were made with the weights `start`."""
+    return mira.optimise(_pool(_candidates(lists, references, start)[0]), start, seed=0)
+
+
 def _candidates(
     lists: list[Candidates], references: list[Array], weights: Array
 ) -> tuple[pl.DataFrame, float]:

@@ -8,6 +8,7 @@ from ldpt.corpus.preprocessing import Preprocessor
 from ldpt.decode import settings, texts
 from ldpt.decode.decoder import Decoder
 from ldpt.decode.features import Features
+from ldpt.decode.lists import in_parts
 from ldpt.errors import SettingsError
 from ldpt.files import StrPath
 from ldpt.ini.document import Ini
@@ -49,10 +50,11 @@ def translate_lazily(
         raise SettingsError("--distinct needs --n-best")
     ini, threads = Ini.read(config), Resources.of(threads).threads
     Features(ini)  # refuses an ini before anything waits for input
-    preprocessing = texts.preprocessing_for(ini, raw)
+    preprocessing = texts.chosen_preprocessing(ini.preprocessing, raw, ini.path)
     target = Preprocessor(preprocessing, "target")
     started, done, words = time.perf_counter(), 0, 0
-    for part in _parts(texts.sentences(lines, name, Preprocessor(preprocessing, "source"))):
+    sentences = texts.sentences(lines, name, Preprocessor(preprocessing, "source"))
+    for part in in_parts(sentences, PART_WORDS):
         decoder, rows = Decoder(ini, part, stack=stack, threads=threads), range(len(part))
         if n_best is None:
             yield from map(target.restore, decoder.translations({}, rows))
@@ -62,16 +64,3 @@ def translate_lazily(
         done, words = done + len(part), words + sum(map(len, part))
     seconds = time.perf_counter() - started
     log.info(f"Translated {done:,} sentences ({words:,} words) in {seconds:.1f} s, with loading.")
-
-
-def _parts(sentences: Iterable[list[str]]) -> Iterator[list[list[str]]]:
-    part: list[list[str]] = []
-    words = 0
-    for sentence in sentences:
-        part.append(sentence)
-        words += len(sentence) + 1
-        if words >= PART_WORDS:
-            yield part
-            part, words = [], 0
-    if part:
-        yield part

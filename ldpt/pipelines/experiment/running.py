@@ -19,8 +19,8 @@ from ldpt.ini.document import Ini
 from ldpt.pipelines.evaluate import evaluate
 from ldpt.pipelines.experiment.models import Models
 from ldpt.pipelines.experiment.names import SYSTEMS, USUAL_SYSTEMS
-from ldpt.pipelines.experiment.networks import model_files, with_joint_model
 from ldpt.pipelines.experiment.task import Task, open_task, read_record
+from ldpt.pipelines.exports import exported, model_file, with_mixture
 from ldpt.pipelines.language_models import Paths, as_paths
 from ldpt.pipelines.tune import Decoding, system_files
 from ldpt.progress import log
@@ -64,7 +64,7 @@ def experiment(
     for ini in inis.values():
         decoding.check(ini)
     files = {name: system_files(ini) for name, ini in inis.items()}
-    files |= {name: model_files(path) for name, path in networks.items()}
+    files |= {name: [model_file(path)] for name, path in networks.items()}
 
     task = open_task(
         output, [*as_paths(mix), *map(os.fspath, (in_domain, dev, test))], CorpusOptions(**reading),
@@ -156,7 +156,7 @@ class _Run:
             ini = Ini.read(self.models.get(tables, self.smoothing))
             ini = ini.with_preprocessing(self.task.preprocessing)
         for network in joint:
-            ini = with_joint_model(ini, self.networks[network], self.task.folder / "exports")
+            ini = with_mixture(ini, exported(self.networks[network], self.task.folder / "exports"))
         earlier = [tables] if joint else []
         earlier += [] if name == self.baseline or tables in self.inis else [self.baseline]
         for file in (_folder(self.task, other) / _TUNED for other in earlier):
