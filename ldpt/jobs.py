@@ -86,6 +86,11 @@ class Job:
                 draft.write_text(result)
         return json.loads(done.read_text())
 
+    @property
+    def spare_memory(self) -> float:
+        """The bytes that `--memory` leaves for the tasks that run at once."""
+        return self._memory - _PROCESS_MEMORY
+
     def require_memory(self, size: int, purpose: str) -> None:
         """Refuse work that must keep `size` bytes in this process, if `--memory` has no room."""
         if (needed := size + _PROCESS_MEMORY) > self._memory:

@@ -11,7 +11,6 @@ import numpy as np
 
 from ldpt.kernels import Array, kernel
 from ldpt.lm.occurrences import PADDING
-from ldpt.tables.buckets import bucket_order
 
 # The columns that describe a count: its mean, and the probability of 1, 2, 3 or more, 3, and 4.
 MEAN, ONE, TWO, MORE, THREE, FOUR = range(6)
@@ -22,19 +21,34 @@ DISCOUNTED = slice(ONE, MORE + 1)
 class Level:
     """The n-grams of one order, sorted."""
 
-    words: Array  # [n-grams, order], from the last word back
+    length: int
+    firsts: Array  # [n-grams]: the first occurrence of each
     suffixes: Array  # [n-grams]: the place, one level down, of each without its first word
-    counts: Array  # [n-grams, MEAN to MORE]
+    counts: Array  # [n-grams, 6]
     spectrum: Array  # [4]: how many of them are expected to have the counts 1 to 4
 
 
-def sorting(rows: Array, columns: int) -> Array:
-    """The stable order of rows of word ids by their first columns."""
-    order = np.arange(len(rows))
-    for column in reversed(range(columns)):
-        keys = np.ascontiguousarray(rows[:, column]).take(order)
-        order = order.take(bucket_order(keys, int(keys.max(initial=0)) + 1)[0])
-    return order
+@kernel
+def sorted_rows(rows: Array, columns: int) -> Array:
+    """Sort int32 rows stably by the word ids in their first columns. It overwrites `rows`."""
+    spare, width = np.empty_like(rows), rows.shape[1]
+    for column in range(columns - 1, -1, -1):
+        greatest = 0
+        for row in range(len(rows)):
+            greatest = max(greatest, rows[row, column])
+        places = np.zeros(greatest + 2, np.uint64)
+        for row in range(len(rows)):
+            places[np.uint64(rows[row, column] + 1)] += np.uint64(1)
+        for word in range(greatest):
+            places[word + 1] += places[word]
+        for row in range(len(rows)):
+            word = np.uint64(rows[row, column])
+            place = places[word]
+            places[word] = place + np.uint64(1)
+            for k in range(width):
+                spare[place, k] = rows[row, k]
+        rows, spare = spare, rows
+    return rows
 
 
 @kernel
@@ -56,41 +70,59 @@ def levels(rows: Array, *, ends_model: bool) -> Iterator[Level]:
     nodes = np.flatnonzero(shared < order)
     counts = _sums_of_flips(nodes, weights)
     for length in range(order, 0, -1):
-        real = np.flatnonzero((rows[nodes, length - 1] != PADDING) | (length == 1))
+        opens, real, suffixes = _nodes(rows, shared, nodes, length)
         spectrum = _spectrum(counts, real)
-        if ends_model and length < order and len(real) and real[-1] == len(nodes) - 1:
+        if ends_model and length < order and real[-1:].any():
             # lmplz takes the plain count for the suffixes of its very last n-gram.
             plain = _sums_of_flips(nodes[-1:], weights)
-            spectrum += _spectrum(plain, np.array([0])) - _spectrum(counts, real[-1:])
-        opens = shared[nodes] < length - 1
-        real_suffix = opens & ((rows[nodes, length - 2] != PADDING) | (length == 2))
-        yield Level(
-            rows.take(nodes[real], axis=0)[:, :length],
-            np.cumsum(real_suffix, dtype=np.int32)[real] - 1,
-            counts.take(real, axis=0)[:, : MORE + 1],
-            spectrum,
-        )
-        if length > 1:
-            starts = np.flatnonzero(opens)
-            nodes = nodes[starts]
-            counts = _left_extensions(counts, starts, rows[nodes, length - 1] == PADDING)
+            spectrum += _spectrum(plain, real[-1:]) - _spectrum(counts[-1:], real[-1:])
+        lower = _left_extensions(counts, np.flatnonzero(opens), real) if length > 1 else counts
+        _keep(counts, real)
+        yield Level(length, nodes[real], suffixes, counts[: len(suffixes)], spectrum)
+        nodes, counts = nodes[opens], lower
 
 
-def _left_extensions(counts: Array, starts: Array, at_start: Array) -> Array:
+@kernel
+def _nodes(rows: Array, shared: Array, nodes: Array, length: int) -> tuple[Array, Array, Array]:
+    """Which nodes open one of the level below, which are n-grams, and the suffixes of those."""
+    opens, real = np.empty(len(nodes), np.bool_), np.empty(len(nodes), np.bool_)
+    suffixes, used, suffix = np.empty(len(nodes), np.int32), 0, -1
+    for k in range(len(nodes)):
+        row = nodes[k]
+        opens[k] = shared[row] < length - 1
+        real[k] = length == 1 or rows[row, length - 1] != PADDING
+        suffix += opens[k] and (length == 2 or rows[row, length - 2] != PADDING)
+        suffixes[used] = suffix
+        used += real[k]
+    return opens, real, suffixes[:used]
+
+
+@kernel
+def _keep(counts: Array, kept: Array) -> None:
+    """Move the kept rows to the front."""
+    used = 0
+    for row in range(len(counts)):
+        for column in range(FOUR + 1):
+            counts[used, column] = counts[row, column]
+        used += kept[row]
+
+
+def _left_extensions(counts: Array, starts: Array, real: Array) -> Array:
     """One level down: count the distinct words to the left, but keep the count after <s>."""
     present = np.minimum(counts[:, ONE] + counts[:, TWO] + counts[:, MORE], 1)
-    adjusted = _sums_of_flips(starts, present)
+    adjusted, at_start = _sums_of_flips(starts, present), np.flatnonzero(~real[starts])
     adjusted[at_start] = counts[starts[at_start]]
     return adjusted
 
 
 @kernel
-def _spectrum(counts: Array, rows: Array) -> Array:
-    spectrum = np.zeros(4)
-    for row in rows:
-        for place, column in enumerate((ONE, TWO, THREE, FOUR)):
-            spectrum[place] += counts[row, column]
-    return spectrum
+def _spectrum(counts: Array, real: Array) -> Array:
+    one = two = three = four = 0.0
+    for row in range(len(counts)):
+        if real[row]:
+            one, two = one + counts[row, ONE], two + counts[row, TWO]
+            three, four = three + counts[row, THREE], four + counts[row, FOUR]
+    return np.array([one, two, three, four])
 
 
 @kernel

@@ -8,11 +8,13 @@ suffixes. Only an n-gram's context lies elsewhere. That makes three rounds over 
 3. interpolate from the lowest order up, and print.
 """
 
+import heapq
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,21 +23,22 @@ from ldpt.files import atomic_file, gzip_member, join_files
 from ldpt.jobs import Job
 from ldpt.kernels import Array, kernel
 from ldpt.lm import counting, occurrences, printing
-from ldpt.lm.counting import DISCOUNTED, MEAN, MORE, ONE, TWO
+from ldpt.lm.counting import DISCOUNTED, MEAN, MORE, ONE, TWO, Level
 from ldpt.lm.occurrences import END, START, UNKNOWN, Text
 from ldpt.progress import log
 from ldpt.tables.buckets import (
+    bucket_order,
     load_arrays,
     read_bucket,
     read_pieces,
     save_arrays,
-    write_buckets,
     write_sorted,
 )
 
 ORDERS = range(2, 7)  # what a standard build of Moses loads
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 _COUNT_COLUMNS = MORE + 1
+_TOKEN_BYTES, _WORD_BYTES = 70, 14  # a task's peak for each token, if no n-gram repeats
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,10 +89,15 @@ def _write_parts(
     job: Job, texts: Sequence[Text], order: int, name: str, folder: Path
 ) -> tuple[list[str], list[int], list[int]]:
     """Returns the parts, the size of each order, and the orders that have fixed discounts."""
-    shards, partitions = occurrences.shuffle(job, texts, order, folder)
-    work, numbers = _Work(folder, order, partitions), range(partitions)
+    shards, tokens = occurrences.shuffle(job, texts, order, folder)
+    work, needs = _Work(folder, order, len(tokens)), tokens * (_TOKEN_BYTES + _WORD_BYTES * order)
+    job.require_memory(int(needs.max()), f"counting the n-grams of the commonest word of {name}")
+    waves = _waves(needs.tolist(), job.spare_memory, job.workers)
 
-    counted = job.run("Counting n-grams", partial(_count, work, shards), numbers)
+    def run(label: str, task: Callable[[int], Any]) -> list[Any]:
+        return [result for wave in waves for result in job.run(label, task, wave)]
+
+    counted = run("Counting n-grams", partial(_count, work, shards))
     shutil.rmtree(folder / "occurrences")
     sizes, spectra, unigrams = (np.sum(column, axis=0) for column in zip(*counted, strict=True))
     found = [_discounts(spectrum) for spectrum in spectra]
@@ -97,16 +105,24 @@ def _write_parts(
     # [order, 3]: what is taken from a count of 1, of 2, and of 3 or more
     discounts = np.array([FALLBACK_DISCOUNTS if row is None else row for row in found])
 
-    job.run("Summing contexts", partial(_sum_contexts, work, discounts), numbers)
+    run("Summing contexts", partial(_sum_contexts, work, discounts))
     shutil.rmtree(folder / "questions")
 
     uniform = unigrams[DISCOUNTED] @ discounts[0] / (sizes[0] - 1)  # <s> is never predicted
-    job.run(
-        f"Writing {name}", partial(_print, work, discounts[0], uniform, unigrams[MEAN]), numbers
-    )
+    run(f"Writing {name}", partial(_print, work, discounts[0], uniform, unigrams[MEAN]))
     for kind in ("ngrams", "answers", "backoffs"):
         shutil.rmtree(folder / kind)
     return _framed_parts(work, sizes.tolist()), sizes.tolist(), fixed
+
+
+def _waves(needs: list[int], memory: float, workers: int) -> list[list[int]]:
+    """The partitions in order, cut so that whichever of a wave run at once, they fit in memory."""
+    waves: list[list[int]] = [[]]
+    for partition in range(len(needs)):
+        if sum(heapq.nlargest(workers, (needs[k] for k in (*waves[-1], partition)))) > memory:
+            waves.append([])
+        waves[-1].append(partition)
+    return waves
 
 
 def _framed_parts(work: _Work, sizes: list[int]) -> list[str]:
@@ -141,71 +157,95 @@ def _count(work: _Work, shards: list[Path], partition: int) -> tuple[Array, Arra
         markers = np.zeros((2, work.order + 1), np.int32)
         markers[:, 0] = UNKNOWN, START
         rows = np.concatenate((markers, rows))
-    rows = rows.take(counting.sorting(rows, work.order), axis=0)
-    homes = occurrences.word_partitions(work.folder)
+    rows = counting.sorted_rows(rows, work.order)
     sizes, spectra = np.zeros(work.order, np.int64), np.zeros((work.order, 4))
     for level in counting.levels(rows, ends_model=partition == work.partitions - 1):
-        size, length = level.words.shape
-        sizes[length - 1], spectra[length - 1] = size, level.spectrum
-        if length == 1:
-            save_arrays(work.file("ngrams", 1, partition), level.words.copy(), level.counts.copy())
-            break
-        questions = np.concatenate((level.words[:, 1:], level.counts.view(np.int32)), axis=1)
-        file = work.file("questions", length, partition)
-        asked = write_buckets(file, questions, homes[questions[:, 0]], work.partitions)
-        first_words, asked = level.words[:, -1].copy(), asked.astype(np.int32)
-        save_arrays(work.file("ngrams", length, partition), first_words, level.suffixes, asked)
+        sizes[level.length - 1], spectra[level.length - 1] = len(level.firsts), level.spectrum
+        kept = _ask(work, partition, rows, level) if level.length > 1 else (level.counts,)
+        first_words = rows[level.firsts, level.length - 1]
+        save_arrays(work.file("ngrams", level.length, partition), first_words, *kept)
     return sizes, spectra, level.counts.sum(axis=0, dtype=np.float64)
+
+
+def _ask(work: _Work, partition: int, rows: Array, level: Level) -> tuple[Array, Array]:
+    """Send the counts to their contexts. Returns the suffixes, and the order of the questions."""
+    homes = occurrences.word_partitions(work.folder)[rows[level.firsts, 1]]
+    asked, starts = bucket_order(homes, work.partitions)
+    questions = _questions(rows, level.firsts, level.counts.view(np.int32), asked, level.length)
+    write_sorted(work.file("questions", level.length, partition), questions, starts)
+    return level.suffixes, asked.astype(np.int32)
+
+
+@kernel
+def _questions(rows: Array, firsts: Array, counts: Array, asked: Array, length: int) -> Array:
+    """[n-grams, context and the bits of the count]."""
+    questions = np.empty((len(asked), length - 1 + _COUNT_COLUMNS), np.int32)
+    for k in range(len(asked)):
+        ngram = np.uint64(asked[k])
+        for column in range(length - 1):
+            questions[k, column] = rows[np.uint64(firsts[ngram]), column + 1]
+        for column in range(_COUNT_COLUMNS):
+            questions[k, length - 1 + column] = counts[ngram, column]
+    return questions
 
 
 def _sum_contexts(work: _Work, discounts: Array, partition: int) -> None:
     for length in range(2, work.order + 1):
         width = length - 1 + _COUNT_COLUMNS
         numbers, starts = read_pieces(work.files("questions", length), partition, np.int32)
-        questions = numbers.reshape(-1, width)
-        order = counting.sorting(questions, length - 1)
-        questions = questions.take(order, axis=0)
-        contexts = np.flatnonzero(counting.shared_columns(questions, length - 1) < length - 1)
-        answers, backoffs = _shares(
-            questions.view(np.float32), order, np.append(contexts, len(order)),
-            np.array(discounts[length - 1]),
-        )  # fmt: skip
+        keys, answers = _discounted(numbers.reshape(-1, width), np.array(discounts[length - 1]))
+        del numbers
+        keys = counting.sorted_rows(keys, length - 1)
+        backoffs = _normalise(answers, keys, counting.shared_columns(keys, length - 1))
         write_sorted(work.file("answers", length, partition), answers, starts // width)
         save_arrays(work.file("backoffs", length - 1, partition), backoffs)
 
 
 @kernel
-def _shares(
-    questions: Array, order: Array, contexts: Array, discounts: Array
-) -> tuple[Array, Array]:
-    """Each n-gram's own share and its context's back-off, as they arrived; and those back-offs."""
-    answers = np.empty((len(order), 2), np.float32)
-    backoffs = np.empty(len(contexts) - 1, np.float32)
-    counts = questions.shape[1] - _COUNT_COLUMNS
-    for context in range(len(backoffs)):
-        total = spare = 0.0
-        for row in range(contexts[context], contexts[context + 1]):
-            taken = questions[row, counts + ONE] * discounts[0]
-            taken += questions[row, counts + TWO] * discounts[1]
-            taken += questions[row, counts + MORE] * discounts[2]
-            answers[order[row], 0] = max(questions[row, counts + MEAN] - taken, 0.0)
-            total += questions[row, counts + MEAN]
-            spare += taken
-        backoffs[context] = spare / total
-        for row in range(contexts[context], contexts[context + 1]):
-            answers[order[row], 0] /= total
-            answers[order[row], 1] = backoffs[context]
-    return answers, backoffs
+def _discounted(questions: Array, discounts: Array) -> tuple[Array, Array]:
+    """Each question's context and number; and what it keeps of its count, and what is taken."""
+    words, counts = questions.shape[1] - _COUNT_COLUMNS, questions.view(np.float32)
+    keys = np.empty((len(questions), words + 1), np.int32)
+    answers = np.empty((len(questions), 2), np.float32)
+    for row in range(len(questions)):
+        for column in range(words):
+            keys[row, column] = questions[row, column]
+        keys[row, words] = row
+        taken = counts[row, words + ONE] * discounts[0] + counts[row, words + TWO] * discounts[1]
+        taken += counts[row, words + MORE] * discounts[2]
+        answers[row, 0], answers[row, 1] = max(counts[row, words + MEAN] - taken, 0.0), taken
+    return keys, answers
+
+
+@kernel
+def _normalise(answers: Array, keys: Array, shared: Array) -> Array:
+    """Make each answer the n-gram's own share and its context's back-off. Returns the back-offs."""
+    words = keys.shape[1] - 1
+    backoffs, contexts, start = np.empty(len(keys), np.float32), 0, 0
+    kept = taken = 0.0
+    for row in range(len(keys)):
+        kept += answers[np.uint64(keys[row, words]), 0]
+        taken += answers[np.uint64(keys[row, words]), 1]
+        if row + 1 == len(keys) or shared[row + 1] < words:
+            backoffs[contexts] = taken / (kept + taken)
+            for member in range(start, row + 1):
+                answers[np.uint64(keys[member, words]), 0] /= kept + taken
+                answers[np.uint64(keys[member, words]), 1] = backoffs[contexts]
+            contexts, start, kept, taken = contexts + 1, row + 1, 0.0, 0.0
+    return backoffs[:contexts]
 
 
 def _print(work: _Work, discounts: Array, uniform: float, total: float, partition: int) -> None:
     spellings = occurrences.vocabulary(work.folder).spellings
     words, counts = load_arrays(work.file("ngrams", 1, partition), 2)
+    words = words.reshape(-1, 1)
     kept = counts[:, MEAN] - (counts[:, DISCOUNTED] * discounts).sum(axis=1)
     probabilities = np.where(words[:, 0] == START, 1, (kept + uniform) / total)
     for length in range(1, work.order + 1):
         if length > 1:
-            words, probabilities = _extended(work, length, partition, words, probabilities)
+            ngrams = load_arrays(work.file("ngrams", length, partition), 3)
+            answers = read_bucket(work.files("answers", length), partition, np.float32)
+            words, probabilities = _extended(words, probabilities, answers.reshape(-1, 2), *ngrams)
         backoffs = None
         if length < work.order:
             backoffs = np.ones(len(words))
@@ -217,13 +257,17 @@ def _print(work: _Work, discounts: Array, uniform: float, total: float, partitio
             )
 
 
+@kernel
 def _extended(
-    work: _Work, length: int, partition: int, shorter: Array, lower: Array
+    shorter: Array, lower: Array, answers: Array, first_words: Array, suffixes: Array, asked: Array
 ) -> tuple[Array, Array]:
     """The words and probabilities of a level, from those of the level below."""
-    first_words, suffixes, asked = load_arrays(work.file("ngrams", length, partition), 3)
-    answers = read_bucket(work.files("answers", length), partition, np.float32).reshape(-1, 2)
-    own, backoffs = np.empty((2, len(answers)), np.float32)
-    own[asked], backoffs[asked] = answers.T
-    words = np.column_stack((shorter.take(suffixes, axis=0), first_words))
-    return words, own + backoffs * lower.take(suffixes)
+    last = shorter.shape[1]
+    words, probabilities = np.empty((len(asked), last + 1), np.int32), np.empty(len(asked))
+    for k in range(len(asked)):
+        for column in range(last):
+            words[k, column] = shorter[np.uint64(suffixes[k]), column]
+        words[k, last] = first_words[k]
+        ngram = np.uint64(asked[k])
+        probabilities[ngram] = answers[k, 0] + answers[k, 1] * lower[np.uint64(suffixes[ngram])]
+    return words, probabilities

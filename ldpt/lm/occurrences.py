@@ -45,8 +45,8 @@ class Shard:
         return self.side.tokens, offsets, np.array(self.weights)
 
 
-def shuffle(job: Job, texts: Sequence[Text], order: int, folder: Path) -> tuple[list[Path], int]:
-    """Write the vocabulary and the occurrences. Returns their files and the count of partitions."""
+def shuffle(job: Job, texts: Sequence[Text], order: int, folder: Path) -> tuple[list[Path], Array]:
+    """Write the vocabulary and the occurrences. Returns their files and each partition's size."""
     size = int(np.clip(sum(len(side.tokens) for side, _ in texts) // _TASKS, *_TASK_TOKENS))
     shards = _shards(texts, size)
     counts = _number_words(job, [side for side, _ in texts], shards, folder)
@@ -57,7 +57,7 @@ def shuffle(job: Job, texts: Sequence[Text], order: int, folder: Path) -> tuple[
     partitions = np.cumsum(opens, dtype=np.int32)
     save_arrays(folder / "partitions.npy", partitions)
     files = job.run("Collecting n-grams", partial(_shuffle_shard, folder, order), shards)
-    return files, int(partitions[-1]) + 1
+    return files, np.bincount(partitions, counts).astype(np.int64)
 
 
 def vocabulary(folder: Path) -> Side:

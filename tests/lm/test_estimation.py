@@ -10,7 +10,7 @@ import pytest
 from ldpt.bitext import SEPARATOR, Side, word_order
 from ldpt.errors import LdptError, SettingsError
 from ldpt.jobs import start_job
-from ldpt.lm import occurrences
+from ldpt.lm import estimation, occurrences
 from ldpt.lm.estimation import estimate
 from ldpt.resources import Resources
 
@@ -133,6 +133,11 @@ def test_words_that_arpa_cannot_hold_are_left_out_with_a_warning(arpa, caplog):
     assert odd == arpa((["a NULL", "nan", '" a\u00a0b'], None))
 
 
+def test_words_of_any_length_are_spelt_out(arpa):
+    words = ["x" * length for length in (15, 16, 17, 300, 1)]
+    assert set(itertools.pairwise(words)) < set(entries(arpa(([" ".join(words)], None))))
+
+
 def test_a_repeated_text_falls_back_to_fixed_discounts_and_says_so(arpa, caplog):
     model = entries(arpa((["a b", "a b"], None), order=2))
     assert "fixed discounts" in caplog.text
@@ -150,6 +155,31 @@ def test_the_bytes_do_not_depend_on_the_threads(tmp_path, small_partitions):
         with start_job(tmp_path / "output", Resources.of(threads=threads)) as job:
             estimate(job, [text], tmp_path / f"{threads}.gz", order=4, stage="lm")
     assert (tmp_path / "1.gz").read_bytes() == (tmp_path / "3.gz").read_bytes()
+
+
+def test_partitions_that_do_not_fit_in_memory_together_take_turns():
+    needs = [6, 1, 5, 2, 2, 9, 1]
+    assert estimation._waves(needs, 10, workers=2) == [[0, 1], [2, 3, 4], [5, 6]]
+    assert estimation._waves(needs, 10, workers=1) == [list(range(7))]
+
+
+def test_little_memory_gives_the_same_bytes_and_too_little_is_refused(
+    tmp_path, small_partitions, monkeypatch
+):
+    lines = random_lines(3, 500)
+    text = write_side(tmp_path / "text", lines), None
+
+    def build(memory):
+        with start_job(tmp_path / "output", Resources.of(threads=2, memory=memory)) as job:
+            estimate(job, [text], tmp_path / "lm.gz", order=3, stage="lm")
+        return (tmp_path / "lm.gz").read_bytes()
+
+    ample = build("2G")
+    commonest = max(len(lines), *Counter(" ".join(lines).split()).values())
+    monkeypatch.setattr(estimation, "_TOKEN_BYTES", 2**30 // commonest)
+    assert build("2G") == ample
+    with pytest.raises(LdptError, match="Give --memory 2G or more"):
+        build("1G")
 
 
 def test_what_cannot_be_estimated_is_refused(arpa):
