@@ -73,7 +73,7 @@ class Files:
                 fields = json.loads(description.read_bytes())
                 order, window = int(fields["order"]), int(fields["source_window"])
                 preprocessing = fields["preprocessing"]
-            except (ValueError, KeyError, TypeError) as error:
+            except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
                 raise InputError(
                     description, None, f"the file is damaged ({error})", "Export the model again."
                 ) from None

@@ -40,7 +40,6 @@ def _described(
     place = f"{path}:{lines[0]}" if lines else path
     parts = [f"{place}: {severity}: {cause} [{kind}]"]
     if count > 1:
-        parts.append(
-            f"{count:,} lines: {', '.join(map(str, lines))}{', ...' * (count > len(lines))}"
-        )
+        more = ", ..." if count > len(lines) else ""
+        parts.append(f"{count:,} lines: {', '.join(map(str, lines))}{more}")
     return "\n  ".join(filter(None, [*parts, fix]))

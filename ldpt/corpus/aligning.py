@@ -13,8 +13,8 @@ from ldpt.bitext import Bitext, Side
 from ldpt.corpus.aligner import MAX_WORDS, RECIPE, Sentences, align_one_way, symmetrised
 from ldpt.corpus.processes import in_processes
 from ldpt.corpus.words import offsets_of
-from ldpt.errors import needs_extra
-from ldpt.files import atomic_file, gzip_member, read_lines
+from ldpt.errors import InputError, needs_extra
+from ldpt.files import atomic_file, gzip_member, read_blocks, read_lines
 from ldpt.jobs import Job
 from ldpt.kernels import Array
 from ldpt.progress import log
@@ -90,7 +90,7 @@ def _gather(side: Side, rows: Array) -> Sentences:
 def _link_files(job: Job, shards: list[_Shard]) -> list[Path]:
     folder = _writable(links_folder(), otherwise=job.folder)
     files = [folder / shard.file_name() for shard in shards]
-    missing = {file: s for file, s in zip(files, shards, strict=True) if not file.exists()}
+    missing = {file: s for file, s in zip(files, shards, strict=True) if not _is_whole(file, s)}
     pairs = sum(len(shard.rows) for shard in missing.values())
     if not missing:
         log.info("Using the word alignment that an earlier run left in %s.", folder)
@@ -108,6 +108,13 @@ def _link_files(job: Job, shards: list[_Shard]) -> list[Path]:
             with atomic_file(file) as draft:
                 draft.write_bytes(gzip_member("\n".join([*lines[: shard.wanted], ""]).encode()))
     return files
+
+
+def _is_whole(file: Path, shard: _Shard) -> bool:
+    try:
+        return sum(block.count(b"\n") for _, block in read_blocks(file)) == shard.wanted
+    except InputError:
+        return False
 
 
 def _both_ways(shards: list[_Shard]) -> Iterator[tuple[Sentences, Sentences]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Union
 
-from ldpt.errors import SettingsError, check_choice
+from ldpt.errors import LdptError, SettingsError, check_choice
 from ldpt.files import StrPath
 
 if TYPE_CHECKING:
@@ -53,12 +53,29 @@ class CorpusOptions:
         """The options for text that goes to a model whose own corpus had this preprocessing."""
         if preprocessing is None:
             return self
+        check_preprocessing(preprocessing)
         return replace(
             self,
             source=self.source or preprocessing["source"],
             target=self.target or preprocessing["target"],
             preprocessing=None if self.raw is False else preprocessing,
         )
+
+
+def check_preprocessing(record: Any) -> None:
+    """Refuse a model's record of its preprocessing if it is not as `preprocessing` describes it."""
+    match record:
+        case {
+            "source": str() | None, "target": str() | None, "tokenise": bool(), "escape": bool(),
+            "case": str(case),
+        } if case in CASES:  # fmt: skip
+            capitals = record.get("capitals", {})
+            if isinstance(capitals, dict) and all(isinstance(c, str) for c in capitals.values()):
+                return
+    raise LdptError(
+        "the model's record of how its text was tokenised is damaged",
+        "Write its moses.ini again with `ldpt ini`, or restore the model from a copy.",
+    )
 
 
 def as_corpora(corpora: Corpus | Sequence[Corpus]) -> list[Corpus]:

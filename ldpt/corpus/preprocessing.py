@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any, Literal
 
 from ldpt.corpus.languages import primary_language
-from ldpt.corpus.options import CorpusOptions
+from ldpt.corpus.options import CorpusOptions, check_preprocessing
 from ldpt.errors import SettingsError
 
 SideName = Literal["source", "target"]
@@ -54,6 +54,8 @@ class Preprocessor:
     """Treats one side's text as a model's corpus was treated. With None it changes nothing."""
 
     def __init__(self, preprocessing: dict[str, Any] | None, side: SideName) -> None:
+        if preprocessing is not None:
+            check_preprocessing(preprocessing)
         settings = preprocessing or {}
         self._language = primary_language(settings.get(side) or "")
         self._tokenises = settings.get("tokenise", False)

@@ -20,7 +20,10 @@ def read_weights(
 ) -> NDArray[np.float64]:
     """The weights in a file or a sequence, checked to be `lines` finite numbers from 0 up."""
     if not isinstance(weights, str | os.PathLike):
-        values = np.array(weights, np.float64)
+        try:
+            values = np.array(weights, np.float64)
+        except (TypeError, ValueError):
+            values = np.array(math.nan)
         if values.shape != (lines,) or not (np.isfinite(values) & (values >= 0)).all():
             raise SettingsError(f"weights must be {lines:,} numbers, 0 or more: one for each pair")
         return values

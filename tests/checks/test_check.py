@@ -78,12 +78,8 @@ def test_adapt_warns_before_em_and_works_on_a_tiny_seed_and_a_doubled_mix(
     demo_corpora, tmp_path, run
 ):
     def pairs(name):
-        return list(
-            zip(
-                *(files.read_lines(demo_corpora / f"{name}.{e}") for e in ("es", "en", "align")),
-                strict=True,
-            )
-        )
+        columns = (files.read_lines(demo_corpora / f"{name}.{e}") for e in ("es", "en", "align"))
+        return list(zip(*columns, strict=True))
 
     mix = pairs("mix")[:300]
     seed = [(s.capitalize(), t.capitalize(), links) for s, t, links in pairs("seed")[:50]]

@@ -56,7 +56,7 @@ def _elements(file: PairFile, names: tuple[str, ...]) -> Iterator[Any]:
         parser.close()
     except etree.XMLSyntaxError as error:
         raise file.error(
-            error.lineno or None, f"the XML is not well formed: {error.msg}",
+            error.lineno or None, f"the XML is not well formed: {error.msg:.200}",
             "Export the file again. Entities that refer to other files are never read.",
         ) from None  # fmt: skip
 
