@@ -18,7 +18,12 @@ _KNOWN = ("UnknownWordPenalty", "WordPenalty", "PhrasePenalty", *TABLES, *_WITH_
 _USE_MOSES = "Decode with Moses itself; `ldpt tune --moses PATH` can tune such a system."
 
 # Sections that change what Moses does, with the one value at which the decoder agrees.
-_PLAIN_SECTIONS = {"input-factors": "0", "output-factors": "0", "inputtype": "0"}
+_PLAIN_SECTIONS = {
+    "input-factors": "0",
+    "output-factors": "0",
+    "inputtype": "0",
+    "xml-input": "pass-through",
+}
 _SWITCHES = ("drop-unknown", "monotone-at-punctuation", "minimum-bayes-risk", "weight-file")
 
 
