@@ -1,5 +1,6 @@
 """Small systems written out in full, and a decoder for them that tries everything."""
 
+import itertools
 import math
 from collections import Counter
 
@@ -59,7 +60,7 @@ def derivations(words, table, limit, covered=frozenset(), end=0):
 
 def language_model(target, known, bigrams):
     words = ["<s>", *(word if word in known else "<unk>" for word in target), "</s>"]
-    return math.log(10) * sum(bigrams.get(pair, -2.5) for pair in zip(words, words[1:]))
+    return math.log(10) * sum(bigrams.get(pair, -2.5) for pair in itertools.pairwise(words))
 
 
 def orientations(spans, hierarchical):
@@ -71,7 +72,7 @@ def orientations(spans, hierarchical):
         return "S" if span[1] == before[0] else "DL"
 
     blocks, covered = [(0, 0)], Counter()
-    for before, span in zip([(0, 0), *spans], spans):
+    for before, span in zip([(0, 0), *spans], spans, strict=False):
         covered.update(range(*span))
         backward = forward = judge(before, span)
         if hierarchical:

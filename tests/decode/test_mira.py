@@ -1,3 +1,5 @@
+from itertools import chain
+
 import numpy as np
 import pytest
 import sacrebleu
@@ -13,7 +15,10 @@ WORDS = st.lists(st.integers(0, 3), max_size=12)
 
 @given(st.lists(WORDS, min_size=1, max_size=4), WORDS)
 def test_statistics_and_bleu_are_those_of_sacrebleu(translations, reference):
-    words, cuts = np.array(sum(translations, []), np.int32), np.cumsum([0, *map(len, translations)])
+    words, cuts = (
+        np.array(list(chain(*translations)), np.int32),
+        np.cumsum([0, *map(len, translations)]),
+    )
     found = mira.bleu_statistics(words, cuts, np.array(reference, np.int32))
     metric, text = (
         sacrebleu.BLEU(tokenize="none", smooth_method="none"),

@@ -74,7 +74,9 @@ def test_a_wide_beam_gives_every_allowed_derivation_with_its_scores(tmp_path, ki
                 scores[column] += math.log(reordering.get(used[phrase], [1] * 8)[column])
         values = {
             "LR0": scores,
-            "Distortion0": [-sum(abs(b[0] - a[1]) for a, b in zip([(0, 0), *spans], spans))],
+            "Distortion0": [
+                -sum(abs(b[0] - a[1]) for a, b in zip([(0, 0), *spans], spans, strict=False))
+            ],
             "LM0": [language_model(target, "xyz", bigrams)],
             "WordPenalty0": [-len(target)],
             "PhrasePenalty0": [len(used)],

@@ -25,7 +25,9 @@ def write_network(folder, seed, y_bias=0.0):
     )  # fmt: skip
     folder.mkdir()
     names = (nplm.MODEL_FILE, nplm.SOURCE_FILE, nplm.TARGET_FILE)
-    paths = dict(zip(("path", "source_vocab", "target_vocab"), (folder / n for n in names)))
+    paths = dict(
+        zip(("path", "source_vocab", "target_vocab"), (folder / n for n in names), strict=False)
+    )
     files = nplm.Files(**paths, order=2, source_window=1)
     nplm.write(files, weights, source, target)
     return files

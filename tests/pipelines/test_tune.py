@@ -26,7 +26,8 @@ with open(arguments[arguments.index("-n-best-list") + 1], "w") as sink:
     for number, line in enumerate(sys.stdin):
         for end, value in sorted([("1", 1), ("2", -1)], key=lambda pair: -weight * pair[1]):
             text = "".join(f"{word}{end} " for word in line.split())
-            print(number, text, f"OSM0= {value} OSM0_rare= 1", weight * value, sep=" ||| ", file=sink)
+            values = f"OSM0= {value} OSM0_rare= 1"
+            print(number, text, values, weight * value, sep=" ||| ", file=sink)
         print(text)
 """
 
