@@ -11,7 +11,7 @@ from ldpt import __version__
 from ldpt.analysis import store
 from ldpt.analysis.store import ModelLike
 from ldpt.corpus.preprocessing import Preprocessor
-from ldpt.decode.entries import _spans
+from ldpt.decode.entries import input_phrases
 from ldpt.errors import InputError, SettingsError, check_choice
 from ldpt.files import StrPath, atomic_folder, read_blocks
 from ldpt.ini.document import Ini
@@ -113,7 +113,7 @@ def _store_phrases(job: Job, text: StrPath, preprocessor: Preprocessor) -> Path:
     sentences = (words for tokens in sentences if (words := [word for word in tokens if word]))
     number = 0
     while batch := list(islice(sentences, _INPUT_LINES)):
-        write_part(_spans(batch).select("source").unique(), folder, number)
+        write_part(input_phrases(batch).select("source").unique(), folder, number)
         number += 1
     if not number:
         raise InputError(text, None, "it has no word to filter by", "Give the text to translate.")
