@@ -31,7 +31,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             result = super().invoke(ctx)
-            sys.stdout.flush()  # so that a closed pipe or a full disk is met here
+            click.echo(nl=False)  # flushes, so that a closed pipe or a full disk is met here
         except KeyboardInterrupt:
             ctx.exit(130)
         except BrokenPipeError:
@@ -54,7 +54,7 @@ def _explained(error: Exception) -> click.ClickException | None:
         return click.ClickException("out of memory\n  Lower --memory or --threads.")
     if is_disk_full(error):
         try:
-            sys.stdout.flush()
+            click.echo(nl=False)
         except OSError:
             _abandon_stdout()
         return click.ClickException("the disk is full\n  Free some space, or write elsewhere.")

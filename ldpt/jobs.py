@@ -77,9 +77,7 @@ class Job:
         The result is kept as JSON, and comes back as JSON gives it (a tuple as a list).
         """
         done = self.folder / f"{name}.done"
-        if done.exists():
-            log.info("Resuming: stage %s is already finished.", name)
-        else:
+        if not done.exists():
             with self.timed(name):
                 result = json.dumps(work(self.fresh_folder(name)))
             with atomic_file(done) as draft:
@@ -131,6 +129,8 @@ class Job:
                 shutil.rmtree(other, ignore_errors=True)
         self.folder = root / name
         self.folder.mkdir(exist_ok=True)
+        if done := sorted(self.folder.glob("*.done"), key=lambda file: file.stat().st_mtime_ns):
+            log.info("Resuming after these stages: %s.", ", ".join(file.stem for file in done))
 
 
 def _resumable(root: Path) -> list[Path]:
