@@ -45,6 +45,11 @@ def read_blocks(path: StrPath, size: int = BLOCK_BYTES) -> Iterator[tuple[int, b
                 path, line, f"the line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB",
                 "Check that this is a text file whose lines end in a line feed.",
             )  # fmt: skip
+    if line == 1 and rest.count(b"\r") > 1:
+        raise InputError(
+            path, None, "the file is one line with many carriage returns, as old Macs save text",
+            "Only a line feed ends a line. Convert it: tr '\\r' '\\n'",
+        )  # fmt: skip
     if rest:
         yield line, _cleaned(rest + b"\n", path, line)
 

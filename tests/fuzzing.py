@@ -38,7 +38,8 @@ from ldpt.tables.parsing import TableReader, read_word_table
 
 CPU_SECONDS_EACH = 10  # the process is killed past this; a usual input takes a few milliseconds
 PIECES = [
-    *b"0 -1 nan inf 1e999 1e-999 65535 65536 4294967296 999999999 - . e = # [ ] [x] | |||".split(),
+    *b"0 -1 nan inf 1e999 1e-999 65535 65536 4294967296 999999999".split(),
+    *b"- . e = # [ ] [x] | |||".split(),
     *b'" \\ { } {{ null true & < > \\end\\ \\data\\ [feature] [weight] \xff \xc3'.split(),
     b"", b" ", b"\t", b"\n", b"\r", b"\0", b"\f", b"9" * 5000, *(c.encode() for c in "²٣\xa0\ufeff"),
 ]  # fmt: skip

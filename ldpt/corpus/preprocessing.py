@@ -77,6 +77,8 @@ class Preprocessor:
 
     def normalise(self, text: str) -> str:
         """The second half, for any number of lines: case and escapes. No token is split."""
+        if self._tokenises:  # text with links was not split
+            text = unicodedata.normalize("NFC", text)
         if self._case == "lower":
             text = text.lower()
         elif self._case == "true":

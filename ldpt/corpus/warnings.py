@@ -1,6 +1,7 @@
 """The quick checks: legal input that is probably a mistake, and would mislead adaptation."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -47,6 +48,17 @@ def warn_about(
         log.warning("%s", problem)
 
 
+def warn_about_system(
+    corpora: Corpora, index: int, name: str, words: tuple[Counter[str], Counter[str]]
+) -> None:
+    """Compare one corpus with the word counts of a trained system."""
+    sides = corpora.bitext.source, corpora.bitext.target
+    source, target = (_word_counts(side, corpora.rows[index]) for side in sides)
+    pair = _Sample(name, words), _Sample(corpora.names[index], (source, target))
+    for problem in (*(list(_swapped(*pair)) or _cased(*pair)), *_escaped(*pair)):
+        log.warning("%s", problem)
+
+
 def quick_checks(
     corpora: Corpora, *, mix: Sequence[int], seeds: Sequence[int] = (), held_out: Sequence[int] = ()
 ) -> Iterator[Problem]:
@@ -65,6 +77,7 @@ def quick_checks(
         else:
             yield from _cased(samples[0], sample)
         yield from _escaped(samples[0], sample)
+        yield from _decomposed(samples[0], sample)
     yield from _reserved_words(corpora, training)
     if held_out and training:
         cause = "this held-out source sentence is also in the training data"
@@ -127,6 +140,19 @@ def _escaped(first: _Sample, other: _Sample) -> Iterator[Problem]:
             cause = f"{escaped.name} has Moses's escapes, such as &apos;, but {plain.name} has not"
             fix = "Adaptation would take that for the domain. Add --escape."
             yield Problem("escapes", "warning", other.name, cause, fix)
+
+
+def _decomposed(first: _Sample, other: _Sample) -> Iterator[Problem]:
+    def share(sample: _Sample) -> float:
+        words = [(w, n) for side in sample.sides for w, n in side.items() if not w.isascii()]
+        apart = sum(n for word, n in words if not unicodedata.is_normalized("NFC", word))
+        return apart / max(sum(n for _, n in words), _EVIDENCE)
+
+    composed, decomposed = sorted((first, other), key=share)
+    if share(decomposed) > share(composed) + 0.5:
+        cause = f"{decomposed.name} keeps accents apart from letters, unlike {composed.name}"
+        fix = "The same words would differ. Add --raw, or convert it to Unicode NFC."
+        yield Problem("accents", "warning", other.name, cause, fix)
 
 
 def _reserved_words(corpora: Corpora, indices: Sequence[int]) -> Iterator[Problem]:

@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import unicodedata
 
 import pytest
 from corpus_files import FORMS, PAIRS, commas, json_lines, lines, save, stem, tsv
@@ -56,6 +57,7 @@ OTHER = [(f"{source} más", f"{target} too") for source, target in TEXT]
 MISTAKES = {
     "case": [(source.capitalize(), target.capitalize()) for source, target in OTHER],
     "escapes": [tuple(side.replace("&apos;", "'") for side in pair) for pair in OTHER],
+    "accents": [(unicodedata.normalize("NFD", source), target) for source, target in OTHER],
     "swapped": [pair[::-1] for pair in OTHER],
     "untokenised": [(f"{source}, hoy?", f"{target}, today?") for source, target in OTHER],
     "overlap": [*OTHER[:2], *TEXT[:3]],

@@ -69,6 +69,15 @@ def test_the_ends_of_lines_and_files_change_nothing(job, tmp_path, form, change)
     assert pairs_in(job, corpus) == PAIRS
 
 
+@pytest.mark.parametrize("form", LINE_FORMS)
+def test_the_line_ends_of_old_macs_are_named(job, tmp_path, form):
+    corpus = form(tmp_path, PAIRS)
+    for file in files_of(corpus):
+        save(file, file.read_bytes().replace(b"\n", b"\r"))
+    with pytest.raises(InputError, match="one line with many carriage returns"):
+        read(job, corpus)
+
+
 @every_form
 def test_runs_of_ascii_blanks_and_tabs_split_words_but_a_no_break_space_does_not(
     job, tmp_path, form

@@ -1,6 +1,7 @@
 """Corpora of records: JSON Lines, Parquet, polars frames and lists of pairs."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import chain, count, repeat
@@ -14,6 +15,7 @@ from ldpt.corpus.formats.pairs import Pair, PairFile
 from ldpt.corpus.formats.splitting import lines_of
 
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+_ARRAY = re.compile(r"\s*\[\s*($|[{[])")
 _RECORD = 'Write one record a line, such as {"source": "Hola", "target": "Hello"}.'
 
 
@@ -23,6 +25,10 @@ def read_json_lines(file: PairFile) -> Iterator[Pair]:
     keys: list[str] = []
     places_of = lru_cache(16)(partial(_keys_of_sides, file))
     for line, text in enumerate(lines_of(file), 1):
+        if line == 1 and _ARRAY.match(text):
+            raise file.error(
+                1, "the file is one JSON array, not JSON Lines", "Convert it: jq -c '.[]' FILE"
+            )
         try:
             record = _JSON.decode(text) if text.strip() else ["", ""]
         except (ValueError, RecursionError) as error:

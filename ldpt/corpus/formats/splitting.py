@@ -27,11 +27,6 @@ def lines_of(file: PairFile) -> Iterator[str]:
                 "the file starts with a zero byte, so it is UTF-16 or binary",
                 "Save it as UTF-8.",
             )
-        if line == 1 and block.count(b"\n") == 1 and block.count(b"\r") > 1:
-            raise file.error(
-                None, "the file is one line with many carriage returns, as old Macs save text",
-                "Only a line feed ends a line. Convert it: tr '\\r' '\\n'",
-            )  # fmt: skip
         yield from block.decode().split("\n")[:-1]
 
 
