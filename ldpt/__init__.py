@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ldpt.pipelines.lookup import lookup as lookup
     from ldpt.pipelines.report import report as report
     from ldpt.pipelines.rescore import rescore as rescore
+    from ldpt.pipelines.rewriting import rewrite as rewrite
     from ldpt.pipelines.selection import Selection as Selection
     from ldpt.pipelines.selection import select as select
     from ldpt.pipelines.training import train as train
@@ -50,6 +51,7 @@ _HOMES = {
     "load": "ldpt.model",
     "lookup": "ldpt.pipelines.lookup",
     "report": "ldpt.pipelines.report",
+    "rewrite": "ldpt.pipelines.rewriting",
     "select": "ldpt.pipelines.selection",
     "Selection": "ldpt.pipelines.selection",
     "train": "ldpt.pipelines.training",

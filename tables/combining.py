@@ -17,7 +17,7 @@ from ldpt.jobs import Job
 from ldpt.kernels import Array
 from ldpt.manifest import StoredTable
 from ldpt.tables import merging
-from ldpt.tables.layout import COUNTS, PHRASE_SCORES, LineLayout, ReorderingModel
+from ldpt.tables.layout import COUNTS, LEXICAL, PHRASE_SCORES, LineLayout, ReorderingModel
 from ldpt.tables.lexical_weights import WordTable
 from ldpt.tables.merging import CONTEXTS, TINY, Parts, Table, Tables, printed
 from ldpt.tables.numbers import six_digits
@@ -29,7 +29,6 @@ from ldpt.tables.word_counts import Vocabulary, WordCounts
 
 LINEAR, COUNTED, FILL_UP = "linear", "instance-weighting", "fill-up"
 REORDERING = "reordering"  # beside the scores' names, the key of that table's weights
-LEXICAL = ("lex_f_given_e", "lex_e_given_f")
 _PROVENANCE = 2.718
 
 
@@ -43,8 +42,9 @@ class Combination:
     smoothing: Smoothing = field(default_factory=lambda: Smoothing("none"))
     normalised: tuple[str, ...] = ()  # scores mixed over just the models that know the context
     missing: float = 0.0  # the score of a pair that a model lacks
-    keep_base: bool = False  # keep the last model's scores as base_ columns
-    only_known: bool = False  # leave out the pairs that the last model lacks
+    rewrites: bool = False  # the first model keeps its further scores, and gives base_ columns
+    fill_base: bool = False  # see `merging.base_columns`
+    only_known: bool = False  # leave out the pairs that the first model lacks
     words: tuple[Vocabulary, WordTable] | None = None  # to compute lexical weights afresh
     targets: TargetSums | None = None
 
@@ -89,7 +89,7 @@ class Combination:
                 table = table.giving({"tail": ""})
             frames.append(table.counted(rows, *table.scores, *more))
         if self.only_known:
-            known = frames[-1].select("source", "target")
+            known = frames[0].select("source", "target")
             frames = [f.join(known, known.columns, "semi", maintain_order="left") for f in frames]
         return frames
 
@@ -101,7 +101,7 @@ class Combination:
             return [frame.with_columns(joint=1.0) for frame in frames]
         frames = [alongside(f, own, "joint") for f, own in zip(frames, phrases, strict=True)]
         if self.only_known:
-            frames = [frame.drop_nulls("joint") for frame in frames]
+            frames[1:] = [frame.drop_nulls("joint") for frame in frames[1:]]
         return [frame.with_columns(pl.col("joint").fill_null(1)) for frame in frames]
 
     def terms(self, union: Union, score: str, of_target: Array | None) -> tuple[Array, Array]:
@@ -188,7 +188,7 @@ def _phrases(work: Combination, union: Union, number: int) -> pl.DataFrame:
     new, origin = {}, union.has.argmax(axis=0)
     if work.weights:
         for score in scores:
-            if work.words and score in LEXICAL:
+            if (work.words and score in LEXICAL) or (work.rewrites and score not in PHRASE_SCORES):
                 continue
             weights = work.weights[score if score in PHRASE_SCORES else "p_e_given_f"]
             above, below = (weights @ term for term in work.terms(union, score, of_target))
@@ -209,14 +209,15 @@ def _phrases(work: Combination, union: Union, number: int) -> pl.DataFrame:
     for k, name in enumerate(work.provenance, 1):
         new[name] = np.where(origin == k, _PROVENANCE, 1)
     columns = {n: (printed if n in PHRASE_SCORES else six_digits)(v) for n, v in new.items()}
-    return frame.with_columns(**columns, **_base(work, union, columns))
+    old = merging.base_columns(union, columns, fill=work.fill_base) if work.rewrites else {}
+    return frame.with_columns(**columns, **old)
 
 
 def _reordering(work: Combination, union: Union, model: ReorderingModel) -> pl.DataFrame:
     if not work.weights:
         return union.pairs.hstack(union.first(*model.columns))
     weights, counts = work.weights[REORDERING], union.columns("joint")
-    shares = np.array([union.columns(column) for column in model.columns]).swapaxes(0, 1)
+    shares = union.blocks(model.columns)
     if work.method == COUNTED:
         each = [
             merging.orientation_counts(s, c, model) for s, c in zip(shares, counts, strict=True)
@@ -226,13 +227,5 @@ def _reordering(work: Combination, union: Union, model: ReorderingModel) -> pl.D
     else:
         mixed = printed(merging.by_direction(np.tensordot(weights, shares, 1), model))
     columns = dict(zip(model.columns, mixed, strict=True))
-    return union.pairs.with_columns(**columns, **_base(work, union, columns))
-
-
-def _base(work: Combination, union: Union, new: Mapping[str, Array]) -> dict[str, Array]:
-    """The last model's figures. A pair that it lacks has the new ones."""
-    return {
-        f"base_{name}": np.where(union.has[-1], union.column(-1, name), values).astype(np.float32)
-        for name, values in new.items()
-        if work.keep_base
-    }
+    old = merging.base_columns(union, columns, fill=work.fill_base) if work.rewrites else {}
+    return union.pairs.with_columns(**columns, **old)

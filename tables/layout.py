@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from ldpt.errors import SettingsError
 
 PHRASE_SCORES = ("p_f_given_e", "lex_f_given_e", "p_e_given_f", "lex_e_given_f")
+LEXICAL = PHRASE_SCORES[1::2]
 COUNTS = ("count_e", "count_f", "count_fe")
 WORD_SCORES = ("p_e_given_f", "p_f_given_e")
 NULL = "NULL"  # the empty word

@@ -19,7 +19,7 @@ from ldpt.tables.numbers import LEAST_SCORE, six_digits
 from ldpt.tables.parts import compressed_lines, part_files, write_part
 from ldpt.tables.ranges import Range, split_ranges
 from ldpt.tables.reordering import PSEUDO_COUNT
-from ldpt.tables.union import PAIR
+from ldpt.tables.union import PAIR, Union
 
 TINY = 1e-30  # the least count: a sum that holds one can be divided by
 # Each phrase probability, and the count of what it is conditioned on.
@@ -59,13 +59,18 @@ class Table:
 
     def read(self, rows: Range, *columns: str) -> pl.DataFrame:
         """The range's pairs, with those of the `columns` that there are."""
-        wanted = dict.fromkeys(columns)
+        wanted = [name for name in dict.fromkeys(columns) if name not in PAIR]
         own = [name for name in wanted if name in self.columns and name not in self.constants]
         return rows.read(self.folder, [*PAIR, *own]).with_columns(
             pl.lit(value, pl.String if isinstance(value, str) else pl.Float32).alias(name)
             for name, value in self.constants.items()
             if name in wanted
         )
+
+    def whole(self, **columns: str) -> pl.DataFrame:
+        """All pairs of a small table, with some columns under new names."""
+        parts = pl.scan_parquet(part_files(self.folder), glob=False)
+        return parts.select(PAIR, **columns).collect().rechunk()
 
     def counted(self, rows: Range, *columns: str) -> pl.DataFrame:
         """`read`, and the counts as `joint` and `of_count_e`, `of_count_f`, all above 0.
@@ -114,6 +119,22 @@ def ranges_of(job: Job, *models: Tables | None) -> list[Range]:
 def printed(values: Array) -> Array:
     """Computed scores as a table holds them: six digits, and above 0."""
     return six_digits(np.maximum(values, LEAST_SCORE))
+
+
+def base_columns(union: Union, new: Mapping[str, Array], *, fill: bool) -> dict[str, Array]:
+    """The first frame's figures for these columns. A pair that it lacks has 0 or, with `fill`,
+    its new scores, since a score that Moses is to read must not be 0."""
+    return {
+        f"base_{name}": np.where(
+            union.has[0] | (not fill or name in COUNTS), union.column(0, name), values
+        ).astype(np.float32)
+        for name, values in new.items()
+    }
+
+
+def detached(frame: pl.DataFrame) -> pl.DataFrame:
+    """A copy. Filtered rows would keep the strings of their whole range in memory."""
+    return pl.DataFrame(frame.to_arrow())
 
 
 def by_direction(values: Array, model: ReorderingModel) -> Array:

@@ -57,6 +57,10 @@ class Union:
         """[frames, pairs]: `column` of each frame."""
         return np.array([self.column(frame, column) for frame in range(len(self.frames))])
 
+    def blocks(self, columns: Sequence[str]) -> Array:
+        """[frames, columns, pairs]"""
+        return np.array([self.columns(column) for column in columns]).swapaxes(0, 1)
+
     def by_source(self, reduction: np.ufunc, values: Array) -> Array:
         """For each pair, np.add or np.maximum over the pairs of its source. values: [..., pairs]"""
         reduced = reduction.reduceat(values, self._starts[:-1], axis=-1)

@@ -9,13 +9,16 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
+from ldpt.jobs import Job
 from ldpt.kernels import Array
 from ldpt.tables.layout import NULL, WORD_SCORES
 from ldpt.tables.lexical_weights import Ragged, WordTable, pair_keys
 from ldpt.tables.parts import part_files, write_part
 
 LEAST_WORD_SCORE = 1e-7  # Moses's word tables keep seven decimals
+_ENTRY_BYTES = 200  # its counts, its shares and its slots in two hash tables
 _PART_ROWS = 1 << 20
 
 
@@ -66,10 +69,13 @@ def _cuts(lists: pa.Array) -> Array:
 class WordCounts:
     """`counts` is [lexicons, entries], over the word pairs that any of the lexicons has."""
 
-    def __init__(self, lexicons: Sequence[Path], folder: Path, column: str = "count") -> None:
-        """Read `column` of these stored lexicons. `folder` is for scratch files."""
+    def __init__(self, job: Job, lexicons: Sequence[tuple[Path, str]]) -> None:
+        """Read a column of each of these stored lexicons."""
+        folder = job.fresh_folder("word-counts")
+        rows = max(sum(pq.read_metadata(f).num_rows for f in part_files(p)) for p, _ in lexicons)
+        job.require_memory(rows * _ENTRY_BYTES, f"a word table of {rows:,} entries")
         words = pl.Series("word", [NULL])
-        for part in (part for lexicon in lexicons for part in _parts(lexicon, column)):
+        for part in (part for lexicon in lexicons for part in _parts(*lexicon)):
             words = pl.concat([words, part["source"], part["target"]]).unique()
         words = words.gather((words + " ").arg_sort())
         words.to_frame().write_ipc(folder / "words", compat_level=pl.CompatLevel.oldest())
@@ -77,13 +83,13 @@ class WordCounts:
 
         entries = [
             (number, self.keys_of(part), part[column].to_numpy())
-            for number, lexicon in enumerate(lexicons)
+            for number, (lexicon, column) in enumerate(lexicons)
             for part in _parts(lexicon, column)
         ]
         self.keys = np.unique(np.concatenate([keys for _, keys, _ in entries]), sorted=True)
         self.counts = np.zeros((len(lexicons), len(self.keys)))
         for number, keys, counts in entries:
-            self.counts[number, np.searchsorted(self.keys, keys)] = counts
+            np.add.at(self.counts[number], np.searchsorted(self.keys, keys), counts.astype(float))
         self.source, self.target = (ids.astype(np.int32) for ids in np.divmod(self.keys, 1 << 32))
 
     def keys_of(self, pairs: pl.DataFrame) -> Array:

@@ -21,7 +21,7 @@ class Calibration:
 
     def __init__(self, held_out: Groups) -> None:
         self._held_out = held_out
-        self._parameters: Array | None = None  # the floor's logit, the bias, and theta
+        self.parameters: Array | None = None  # the floor's logit, the bias, and theta
 
     def cross_entropy(self, weights: Array) -> float | None:
         """None if no held-out phrase pair is in the table."""
@@ -32,11 +32,12 @@ class Calibration:
         guess = np.zeros(2 + len(features))
         guess[:3] = logit(_FIRST_FLOOR), -0.5, 1.5
         if not self._held_out.occurrences:
-            return _weights(guess, features)[0]
+            self.parameters = guess
+            return weights_of(guess, features)[0]
         ridge = _RIDGE + _FEW / self._held_out.occurrences**1.5
 
         def loss(parameters: Array) -> tuple[float, Array]:
-            weights, floor, rises = _weights(parameters, features)
+            weights, floor, rises = weights_of(parameters, features)
             bits, slopes = self._held_out.cross_entropy(weights)
             inner = (slopes * (1 - floor) * rises * (1 - rises)).astype(np.float32)
             of_floor = slopes @ (1 - rises) * floor * (1 - floor)
@@ -46,13 +47,13 @@ class Calibration:
 
         bounds = [(logit(_LEAST_FLOOR), None)] + [(None, None)] * (len(guess) - 1)
         options = {"maxiter": steps, "maxfun": 2 * steps, "ftol": 1e-6}
-        start = guess if self._parameters is None else self._parameters
+        start = guess if self.parameters is None else self.parameters
         fitted = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-        self._parameters = fitted.x
-        return _weights(fitted.x, features)[0]
+        self.parameters = fitted.x
+        return weights_of(fitted.x, features)[0]
 
 
-def _weights(parameters: Array, features: Array) -> tuple[Array, float, Array]:
+def weights_of(parameters: Array, features: Array) -> tuple[Array, float, Array]:
     floor = float(expit(parameters[0]))
     rises = expit(parameters[2:].astype(np.float32) @ features + parameters[1])
     return floor + (1 - floor) * rises, floor, rises

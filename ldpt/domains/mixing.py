@@ -4,7 +4,6 @@ Each score has its own, as in Sennrich (2012). Dev pairs that no model has are l
 """
 
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +12,12 @@ from scipy.optimize import minimize
 
 from ldpt.jobs import Job
 from ldpt.kernels import Array
-from ldpt.tables.combining import COUNTED, LEXICAL, REORDERING, Combination
-from ldpt.tables.layout import PHRASE_SCORES, ReorderingModel
-from ldpt.tables.merging import TINY, Table, Tables, orientation_counts
-from ldpt.tables.parts import part_files
+from ldpt.tables.combining import COUNTED, REORDERING, Combination
+from ldpt.tables.layout import LEXICAL, PHRASE_SCORES, ReorderingModel
+from ldpt.tables.merging import TINY, Tables, detached, orientation_counts
 from ldpt.tables.ranges import Range
-from ldpt.tables.union import PAIR, Union, alongside
+from ldpt.tables.reordering import PSEUDO_COUNT
+from ldpt.tables.union import Union, alongside
 from ldpt.tables.word_counts import WordCounts
 
 _WIDEST = 10.0  # the bound on a weight's logarithm
@@ -62,7 +61,7 @@ def dev_events(
         [pl.concat(frames) for frames in zip(*kind, strict=True)]
         for kind in zip(*found, strict=True)
     )
-    asked = _whole(dev.phrases.folder).select(*PAIR, asked="count_fe")
+    asked = dev.phrases.whole(asked="count_fe")
     events = _phrase_events(work, Union(phrases), targets, asked) if phrases else {}
     if words:
         for score, side in zip(LEXICAL, (words.target, words.source), strict=True):
@@ -71,19 +70,9 @@ def dev_events(
             totals = np.array([words.totals(row, side)[side[known]] for row in counts])
             events[score] = Events(own[known], counts[:, known], totals)
     if dev.reordering and (model := work.orientations):
-        wanted = alongside(_whole(dev.reordering.folder), asked, "asked")
+        wanted = alongside(dev.reordering.whole(**{c: c for c in model.columns}), asked, "asked")
         events[REORDERING] = _orientation_events(work, Union(reordering), wanted, model)
     return events
-
-
-def dev_phrases(dev: Table, side: str) -> pl.Expr:
-    """Whether the dev set has a row's source or target phrase."""
-    phrases = pl.read_parquet(part_files(dev.folder), columns=[side], glob=False)[side]
-    return pl.col(side).is_in(phrases.implode())
-
-
-def _whole(folder: Path) -> pl.DataFrame:
-    return pl.read_parquet(part_files(folder), glob=False)
 
 
 def _gather(work: Combination, dev: Tables, rows: Range) -> list[list[pl.DataFrame]]:
@@ -94,7 +83,7 @@ def _gather(work: Combination, dev: Tables, rows: Range) -> list[list[pl.DataFra
     assert dev.phrases
     pairs, frames = dev.phrases.read(rows), work.read(rows)
     wanted = pl.col("source").is_in(pairs["source"].implode())
-    known = dev_phrases(dev.phrases, "target")
+    known = pl.col("target").is_in(dev.phrases.whole()["target"].implode())
     kept = pl.col("source").is_first_distinct() | known
     reordering = work.read_reordering(rows, frames)
     found = [
@@ -103,11 +92,6 @@ def _gather(work: Combination, dev: Tables, rows: Range) -> list[list[pl.DataFra
         [frame.select("target", "of_count_e").filter(known).unique("target") for frame in frames],
     ]
     return [[detached(frame) for frame in kind] for kind in found]
-
-
-def detached(frame: pl.DataFrame) -> pl.DataFrame:
-    """A copy. Filtered rows would keep the strings of their whole range in memory."""
-    return pl.DataFrame(frame.to_arrow())
 
 
 def _phrase_events(
@@ -132,6 +116,11 @@ def _orientation_events(
     asked = alongside(union.pairs, wanted, "asked", *model.columns).fill_null(0)
     shares = asked.select(model.columns).to_numpy().T.astype(float)
     counts = orientation_counts(shares, asked["asked"].to_numpy(), model).ravel()
-    trust = union.columns("joint") if work.method == COUNTED else union.has.astype(float)
-    above = np.hstack([trust * union.columns(column) for column in model.columns])
-    return Events(counts, above, np.tile(trust, len(model.columns)))
+    above, below = union.blocks(model.columns), union.has.astype(float)
+    if work.method == COUNTED:  # as if the weighted counts were scaled to the plain ones
+        below = union.columns("joint")
+        own = np.array([*map(partial(orientation_counts, model=model), above, below)])
+        plain, width = below.sum(axis=0), len(model.columns) // len(model.directions)
+        above = (plain * own + PSEUDO_COUNT * below[:, None]) / (plain + PSEUDO_COUNT * width)
+    above, below = above.reshape(len(below), -1), np.tile(below, len(model.columns))
+    return Events(counts[counts > 0], above[:, counts > 0], below[:, counts > 0])

@@ -14,12 +14,11 @@ from ldpt.domains.mixing import dev_events
 from ldpt.domains.roles import MOST_HELD_OUT
 from ldpt.errors import InputError, SettingsError, check_choice
 from ldpt.files import StrPath, atomic_folder
-from ldpt.ini import paths
 from ldpt.ini.writing import write_ini
 from ldpt.jobs import Job, start_job
 from ldpt.kernels import Array
 from ldpt.lm.header import users_model
-from ldpt.manifest import MANIFEST, LanguageModel, Manifest
+from ldpt.manifest import MANIFEST, Manifest
 from ldpt.model import Model
 from ldpt.pipelines.finishing import suggest_next
 from ldpt.pipelines.inputs import Given, Input, counted_tables
@@ -84,7 +83,8 @@ def combine(
     given = None if weights is None else _given_weights(weights, len(models))
     inputs = [Input.of(model) for model in models]
     options = _options(inputs, CorpusOptions(**reading))
-    language_models = tuple(map(users_model, as_paths(lm))) or _language_models(inputs)
+    theirs = dict.fromkeys(model for each in inputs for model in each.language_models)
+    language_models = tuple(map(users_model, as_paths(lm))) or tuple(theirs)
     resources = Resources.of(threads, memory, tmp_dir, scheduler)
     files = [file for each in inputs for file in each.system.files]
     files += [Path(model.path) for model in language_models]
@@ -149,9 +149,7 @@ def weighed(
             )
             summary |= {"cross_entropy_before": before, "cross_entropy_after": after}
         elif work.phrases:
-            log.warning(
-                "No table has a phrase pair of the held-out text, so the weights are equal."
-            )
+            log.warning("No table has a phrase pair of the held-out text: the weights stay equal.")
     if work.method == LINEAR:
         weights = {score: values / values.sum() for score, values in weights.items()}
     summary["weights"] = {score: values.tolist() for score, values in weights.items()}
@@ -203,12 +201,6 @@ def _options(inputs: list[Input], options: CorpusOptions) -> CorpusOptions:
     return options
 
 
-def _language_models(inputs: list[Input]) -> tuple[LanguageModel, ...]:
-    inis = [each.system.ini for each in inputs if each.system.ini]
-    features = [feature for ini in inis for feature in ini.of_type("KENLM")]
-    return tuple(dict.fromkeys(users_model(paths.locate(feature)) for feature in features))
-
-
 def _matched(inputs: list[Input], models: list[Tables], needs_counts: bool) -> list[Tables]:
     """The models with just the kinds of table that all have."""
     for each, model in zip(inputs, models, strict=True):
@@ -254,7 +246,7 @@ def _dev_tables(
 def _word_counts(job: Job, work: Combination, dev: Tables | None) -> WordCounts | None:
     if work.has_links and all(has_word_column(model.lexicon, "count") for model in work.models):
         lexicons = [model.lexicon for model in (*work.models, dev) if model and model.lexicon]
-        return WordCounts(lexicons, job.fresh_folder("word-counts"))
+        return WordCounts(job, [(path, "count") for path in lexicons])
     log.warning(
         "New lexical weights need links, and each model's lex.counts.f2e (train-model.perl "
         "-write-lexical-counts). Without them, a pair gets the mean of its own by weighted count."

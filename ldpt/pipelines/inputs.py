@@ -10,9 +10,11 @@ import numpy as np
 from ldpt.corpus.options import CorpusOptions
 from ldpt.errors import InputError
 from ldpt.files import StrPath
+from ldpt.ini import paths
 from ldpt.jobs import Job
 from ldpt.kernels import Array
-from ldpt.manifest import MANIFEST, Manifest, StoredTable
+from ldpt.lm.header import users_model
+from ldpt.manifest import MANIFEST, LanguageModel, Manifest, StoredTable
 from ldpt.model import Model
 from ldpt.pipelines.systems import System, TextTable, find_system, store_system
 from ldpt.tables.building import build_tables
@@ -55,6 +57,19 @@ class Input:
     @property
     def preprocessing(self) -> dict[str, Any] | None:
         return self.system.ini.preprocessing if self.system.ini else None
+
+    @property
+    def language_models(self) -> tuple[LanguageModel, ...]:
+        """Those of the ini's KenLM models that are on this machine."""
+        ini = self.system.ini
+        features = ini.of_type("KENLM") if ini else []
+        return tuple(
+            LanguageModel(path=str(paths.locate(feature)), order=feature.integer("order"))
+            if "order" in feature.options
+            else users_model(paths.locate(feature))
+            for feature in features
+            if paths.search(feature.value.path, feature.option("path"))
+        )
 
     def reading(self, options: CorpusOptions) -> CorpusOptions:
         """The options for text that goes to this system, with its languages if they are known."""
