@@ -7,7 +7,7 @@ import ldpt
 from ldpt.files import read_lines
 from ldpt.ini.document import Ini
 from ldpt.pipelines.experiment import running
-from ldpt.pipelines.experiment.names import SYSTEMS
+from ldpt.pipelines.experiment.names import JOINT_MODELS, SYSTEMS
 
 
 @pytest.fixture(scope="module")
@@ -94,29 +94,25 @@ def test_an_interrupted_run_resumes_to_the_same_result(corpora, finished, tmp_pa
 
 def test_own_systems_and_joint_models_take_part(corpora, finished, tmp_path):
     pytest.importorskip("torch")
-    common = {"in_domain": corpora / "seed", "dev": corpora / "dev", "source": "es", "target": "en"}
-    sizes = {"embedding": 4, "hidden": 8, "epochs": 1, "device": "cpu"}
-    networks = {
-        name: ldpt.nnjm.train(corpora / name, output=tmp_path / name, **common, **sizes)
-        for name in ("seed", "mix")
-    }
-    both = list(networks.values())
-    networks["linear"] = ldpt.nnjm.interpolate(
-        both, output=tmp_path / "linear", dev=corpora / "dev"
-    )
-    configs = {"mine": finished["systems"][0]["ini"]}
-    found = experiment(
-        corpora, tmp_path / "out", "mine", "mine+seed+mix", configs=configs, nnjm=networks
-    )
-    added = {s["name"]: Ini.read(s["ini"]).of_type("Bilingual") for s in found["systems"]}
-    assert {name: [feature.type for feature in own] for name, own in added.items()} == {
-        "mine": [], "mine+seed+mix": ["BilingualNPLM"] * 2, "mine+linear": ["BilingualMixture"],
-    }  # fmt: skip
+    options = {"configs": {"mine": finished["systems"][0]["ini"]}, "rounds": 0}
+    options |= {"nnjm_embedding": 4, "nnjm_hidden": 8, "nnjm_epochs": 1}
+    every = "+".join(["mine", *JOINT_MODELS])
+    found = experiment(corpora, tmp_path / "out", every, **options)
+    features = Ini.read(found["systems"][0]["ini"]).of_type("Bilingual")
+    assert [feature.type == "BilingualMixture" for feature in features] == [
+        name == "linear" for name in JOINT_MODELS
+    ]
+
+    own = {"fused": tmp_path / "out/nnjm/nfm-1.4-8-1"}
+    found = experiment(corpora, tmp_path / "out", "mine", nnjm=own, **options)
+    assert [system["name"] for system in found["systems"]] == ["mine", "mine+fused"]
+    (fused,) = Ini.read(found["systems"][1]["ini"]).of_type("Bilingual")
+    assert fused.options["path"] == features[JOINT_MODELS.index("nfm-1")].options["path"]
 
 
 @pytest.mark.parametrize(
     ("system", "message"),
-    [("best", "--system cannot be 'best'"), ("mix+unheard", "--nnjm unheard=DIR")],
+    [("best", "--system cannot be 'best'"), ("mix+unheard", "no --nnjm names cannot be 'unheard'")],
 )
 def test_an_unknown_system_is_refused_before_any_work(corpora, tmp_path, system, message):
     with pytest.raises(ldpt.SettingsError, match=message):

@@ -27,3 +27,4 @@ ADAPTED_TABLES: dict[str, dict[str, Any]] = {
 
 SYSTEMS = (*COUNTED, *COMBINED, *ADAPTED, *ADAPTED_TABLES)
 USUAL_SYSTEMS = ("concatenation", *COMBINED, "moore-lewis", "ours")
+JOINT_MODELS = ("in", "out", "all", "ndam-1", "ndam-2", "linear", "fine-tuning", "nfm-1", "nfm-2")

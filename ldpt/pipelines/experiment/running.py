@@ -16,9 +16,11 @@ from ldpt.decode.tuning import carried_over, tune_weights
 from ldpt.errors import SettingsError, check_choice
 from ldpt.files import StrPath, atomic_file, atomic_folder, stamps
 from ldpt.ini.document import Ini
+from ldpt.nnjm.settings import Shape, Training
 from ldpt.pipelines.evaluate import evaluate
 from ldpt.pipelines.experiment.models import Models
-from ldpt.pipelines.experiment.names import SYSTEMS, USUAL_SYSTEMS
+from ldpt.pipelines.experiment.names import JOINT_MODELS, SYSTEMS, USUAL_SYSTEMS
+from ldpt.pipelines.experiment.networks import Networks, Sizes
 from ldpt.pipelines.experiment.task import Task, open_task, read_record
 from ldpt.pipelines.exports import exported, model_file, with_mixture
 from ldpt.pipelines.language_models import Paths, as_paths
@@ -28,6 +30,7 @@ from ldpt.resources import Resources
 from ldpt.tables.settings import ADAPTED_SMOOTHING, SMOOTHINGS
 
 _NAME = re.compile(r"\w[\w.-]{0,63}")
+_SHAPE, _TRAINING = Shape(), Training()
 _RESULT, _TUNED, _OUTPUT = "result.json", "tuned.ini", "test.txt"
 
 
@@ -41,6 +44,9 @@ def experiment(
     systems: Sequence[str] = (),
     configs: Mapping[str, StrPath] | None = None,
     nnjm: Mapping[str, StrPath] | None = None,
+    nnjm_embedding: int = _SHAPE.embedding,
+    nnjm_hidden: int = _SHAPE.hidden,
+    nnjm_epochs: int = _TRAINING.epochs,
     smoothing: str = ADAPTED_SMOOTHING,
     rounds: int = settings.ROUNDS,
     stack: int = settings.STACK,
@@ -53,14 +59,18 @@ def experiment(
 ) -> dict[str, Any]:
     """Build, tune and test `systems`, and compare each with the first. Finished work is kept.
 
-    `configs` names inis of your own, and `nnjm` joint models. A system TABLES+NAME has the joint
-    model NAME as a further feature. The result is that of `evaluate`, with `dev_bleu` and `ini`.
+    `configs` names inis of your own. A system TABLES+NAME has a joint model as a further feature:
+    one that `nnjm` names, or else one of the paper's, which is trained at the given sizes. The
+    result is that of `evaluate`, with each system's `dev_bleu` and tuned `ini`.
     """
     check_choice("--smoothing", smoothing, SMOOTHINGS)
     decoding = Decoding.of(rounds, stack, moses, threads)
     inis = {name: Ini.read(path) for name, path in (configs or {}).items()}
     networks = {name: Path(path).resolve() for name, path in (nnjm or {}).items()}
     names = _names(systems, list(inis), list(networks))
+    sizes = Sizes(nnjm_embedding, nnjm_hidden, nnjm_epochs)
+    if any(network not in networks for name in names for network in name.split("+")[1:]):
+        sizes.check()
     for ini in inis.values():
         decoding.check(ini)
     files = {name: system_files(ini) for name, ini in inis.items()}
@@ -71,8 +81,9 @@ def experiment(
         Resources.of(threads, memory, tmp_dir), force=force,
         others=[file for own in files.values() for file in own],
     )  # fmt: skip
-    models = Models(task, {"threads": threads, "memory": memory, "tmp_dir": tmp_dir})
-    run = _Run(task, models, decoding, smoothing, inis, networks, files, names[0])
+    machine = {"threads": threads, "memory": memory, "tmp_dir": tmp_dir}
+    builders = Models(task, machine), Networks(task, machine, sizes)
+    run = _Run(task, *builders, decoding, smoothing, inis, networks, files, names[0])
     log.addFilter(_is_no_advice)
     try:
         return _tabulate(task, names, [run.result(name) for name in names])
@@ -103,10 +114,7 @@ def _names(systems: Sequence[str], inis: list[str], networks: list[str]) -> list
     for tables, *joint in (name.split("+") for name in names):
         check_choice("--system", tables, (*SYSTEMS, *inis))
         for network in joint:
-            if network not in networks:
-                raise SettingsError(
-                    f"no joint model is named {network!r}", f"Add --nnjm {network}=DIR."
-                )
+            check_choice("A joint model that no --nnjm names", network, (*networks, *JOINT_MODELS))
     return list(dict.fromkeys(names))
 
 
@@ -114,6 +122,7 @@ def _names(systems: Sequence[str], inis: list[str], networks: list[str]) -> list
 class _Run:
     task: Task
     models: Models
+    trained: Networks
     decoding: Decoding
     smoothing: str
     inis: dict[str, Ini]
@@ -139,7 +148,8 @@ class _Run:
         tables, *joint = name.split("+")
         own = [tables] * (tables in self.inis) + joint
         files = [file for part in own for file in self.files.get(part, []) if file.exists()]
-        return {
+        sizes = {"nnjm": str(self.trained.sizes)} if set(joint) - set(self.networks) else {}
+        return sizes | {
             "smoothing": None if tables in ("unsmoothed", *self.inis) else self.smoothing,
             "rounds": self.decoding.rounds,
             "stack": self.decoding.stack,
@@ -156,7 +166,8 @@ class _Run:
             ini = Ini.read(self.models.get(tables, self.smoothing))
             ini = ini.with_preprocessing(self.task.preprocessing)
         for network in joint:
-            ini = with_mixture(ini, exported(self.networks[network], self.task.folder / "exports"))
+            model = self.networks.get(network) or self.trained.get(network)
+            ini = with_mixture(ini, exported(model, self.task.folder / "exports"))
         earlier = [tables] if joint else []
         earlier += [] if name == self.baseline or tables in self.inis else [self.baseline]
         for file in (_folder(self.task, other) / _TUNED for other in earlier):
