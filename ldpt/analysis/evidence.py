@@ -73,7 +73,8 @@ def occurrences(model: Model, phrase: str) -> Iterator[pl.DataFrame]:
         pl.lit(1, pl.Float32).alias("weight"),
         pl.lit(None, pl.List(pl.Float32)).alias("iteration_weights"),
     )
-    frames = {"seed": ("seed", seed), "mix": ("sentences", ("weight", "iteration_weights"))}
+    mix = pl.col("weight"), pl.col("iteration_weights")
+    frames = {"seed": ("seed", seed), "mix": ("sentences", mix)}
     for corpus, (name, weights) in frames.items():
         if not store.has_frame(model, name):
             continue

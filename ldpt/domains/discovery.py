@@ -45,7 +45,7 @@ def _word_counts(words: Words, posteriors: Array) -> Array:
 
 def merging(counts: Array, wanted: int) -> Array:
     """[domains, wanted] of 0 and 1: which of the [domains, words] counts are joined."""
-    groups = [(domain,) for domain in range(len(counts))]
+    groups: list[tuple[int, ...]] = [(domain,) for domain in range(len(counts))]
 
     @cache
     def fit(group: tuple[int, ...]) -> tuple[float, float]:

@@ -39,8 +39,8 @@ def sorted_rows(rows: Array, columns: int) -> Array:
         places = np.zeros(greatest + 2, np.uint64)
         for row in range(len(rows)):
             places[np.uint64(rows[row, column] + 1)] += np.uint64(1)
-        for word in range(greatest):
-            places[word + 1] += places[word]
+        for smaller in range(greatest):
+            places[smaller + 1] += places[smaller]
         for row in range(len(rows)):
             word = np.uint64(rows[row, column])
             place = places[word]

@@ -72,7 +72,7 @@ def _put_logarithm(buffer: Array, at: int, logarithm: float) -> int:
         return at + 1
     tens, rest = digits // np.uint32(10**8), digits % np.uint32(10**8)
     buffer[np.uint64(at)], buffer[np.uint64(at + 1)] = _MINUS, _ZERO + tens
-    at += 1 + (tens > 0)
+    at += 2 if tens else 1
     eight = _FOUR_DIGITS[rest // np.uint32(10**4)] | _FOUR_DIGITS[rest % np.uint32(10**4)] << 32
     store_word(buffer, at + 1, eight)
     buffer[np.uint64(at)], buffer[np.uint64(at + 1)] = eight & 0xFF, _POINT

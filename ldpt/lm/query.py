@@ -100,7 +100,7 @@ def score_sentences(
 def _slot(arcs: Array, state: int, word: int) -> tuple[int, int]:
     """Where an arc is, or else the free slot for it; and its key."""
     key = (np.int64(state) << 32) + word + 1
-    slot = mix(key, 0) & (len(arcs) - 1)
+    slot = mix(key, 0) & (len(arcs) - 1)  # type: ignore[arg-type]
     while arcs[slot].key != key and arcs[slot].key != 0:
         slot = (slot + 1) & (len(arcs) - 1)
     return slot, int(key)

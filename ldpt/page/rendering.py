@@ -28,7 +28,7 @@ def render(content: Content) -> str:
     templates.filters |= {
         "text": _text,
         "whole": lambda number: "–" if number is None else f"{number:,.0f}",
-        "fixed": lambda number, digits=2: "–" if number is None else f"{number:.{digits}f}",
+        "fixed": _fixed,
         "percent": lambda number: "–" if number is None else f"{number:.1%}",
     }
     style, script = (
@@ -38,6 +38,10 @@ def render(content: Content) -> str:
     return templates.get_template("page.html").render(
         content, style=Markup(style), script=Markup(script), script_digest=Markup(digest)
     )
+
+
+def _fixed(number: float | None, digits: int = 2) -> str:
+    return "–" if number is None else f"{number:.{digits}f}"
 
 
 def _text(tokens: str) -> str:
