@@ -39,7 +39,8 @@ def messages(package):
 
 rows = [row for package in (DOMAIN, *PLAYERS, *OTHERS) for row in messages(package)]
 pairs = pl.DataFrame(rows, ["es", "en", "package"], orient="row")
-pairs = pairs.filter(pl.col("es").str.to_lowercase().is_first_distinct())  # so no test pair leaks
+letters = pl.col("es").str.to_lowercase().str.replace_all(r"\W", "")
+pairs = pairs.filter(letters.is_first_distinct())  # so that no dev or test message is trained on
 mix = pairs.filter(pl.col("package") != DOMAIN)
 player = pairs.filter(package=DOMAIN).sample(fraction=1, shuffle=True, seed=1)
 tenth = len(player) // 10
@@ -56,5 +57,6 @@ model = ldpt.adapt(
 relevance = mix.with_columns(model.sentences.select("relevance").collect())
 by_package = relevance.group_by("package").agg(pl.mean("relevance"))
 print("How close is each program?", by_package.sort("relevance", descending=True))
-print("The words that moved most", ldpt.analysis.moved_words(model, limit=10))
+moved = ldpt.analysis.moved_words(model, limit=10)
+print("The words that moved most", moved["source", "lost", "gained", "gained_after"])
 print(f"Next: ldpt report {model.path} -o report.html")

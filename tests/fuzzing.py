@@ -41,7 +41,8 @@ PIECES = [
     *b"0 -1 nan inf 1e999 1e-999 65535 65536 4294967296 999999999".split(),
     *b"- . e = # [ ] [x] | |||".split(),
     *b'" \\ { } {{ null true & < > \\end\\ \\data\\ [feature] [weight] \xff \xc3'.split(),
-    b"", b" ", b"\t", b"\n", b"\r", b"\0", b"\f", b"9" * 5000, *(c.encode() for c in "²٣\xa0\ufeff"),
+    b"", b" ", b"\t", b"\n", b"\r", b"\0", b"\f", b"9" * 5000,
+    *(c.encode() for c in "²٣\xa0\ufeff"),
 ]  # fmt: skip
 
 TABLE = """\

@@ -73,7 +73,10 @@ class Preprocessor:
         if not self._tokenises:
             return line
         composed = unicodedata.normalize("NFC", line)
-        return _tokeniser(self._language).tokenize(composed, return_str=True)
+        tokens = _tokeniser(self._language).tokenize(composed, return_str=True)
+        # tokenizer.perl splits a line's last full stop off any word, and sacremoses does not.
+        attached = tokens.endswith(".") and tokens[-2:-1] not in ("", " ", ".")
+        return f"{tokens[:-1]} ." if attached else tokens
 
     def normalise(self, text: str) -> str:
         """The second half, for any number of lines: case and escapes. No token is split."""

@@ -28,6 +28,7 @@ def no_kept_links(tmp_path, monkeypatch):
         ("source", "¿Está el Sr. Ruiz?", "¿ está el sr. ruiz ?"),
         ("source", "An\u0303o 1.000,5", "año 1.000,5"),
         ("target", 'Don\'t say "A".', "don &apos;t say &quot; a &quot; ."),
+        ("target", "Wait... read sys.stdin.", "wait ... read sys.stdin ."),
         ("target", "a|b [x]", "a &#124; b &#91; x &#93;"),
         ("target", "<s> R&D\u2028now", "&lt; s &gt; r &amp; d now"),
     ],
@@ -40,7 +41,7 @@ def test_raw_text_gets_the_tokens_of_moses(side, text, tokens):
 def test_real_text_gets_the_tokens_that_moses_gave_it(data, language):
     tokenise = Preprocessor(RAW, "source" if language == "es" else "target").tokenise
     raw, theirs = (read_lines(data / f"{f}/help.dev.{language}.xz") for f in ("raw", "es-en"))
-    assert sum(map(str.__eq__, map(tokenise, raw), theirs)) >= 0.99 * len(theirs)
+    assert sum(map(str.__eq__, map(tokenise, raw), theirs)) == len(theirs)
 
 
 def test_tokens_come_back_as_readable_text():
