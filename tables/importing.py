@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -25,9 +25,9 @@ from ldpt.tables.parsing import (
     warn_of,
 )
 from ldpt.tables.parts import line_order, part_files, write_part
-from ldpt.tables.ranges import RANGE_ROWS, source_order
+from ldpt.tables.ranges import Range, detached, source_order
 
-WORD_COUNTS = "lex.counts.f2e"  # from train-model.perl -write-lexical-counts
+_SORTED_ROWS, _WORD_ROWS = 200_000, 1_000_000  # what one task holds
 _SAMPLE_STEP = 500
 _BLOCKS_PER_RUN = 4
 
@@ -100,9 +100,7 @@ def _store_block(form: TableForm, folder: Path, item: tuple[int, tuple[int, byte
 def _sort(job: Job, folder: Path) -> None:
     """A sample sort: cut runs of parts at the same source phrases, then sort each range."""
     parts, scratch = part_files(folder), job.fresh_folder("sorting")
-    sample = pl.concat(job.map("Sampling", _sample, parts)).sort()
-    step = RANGE_ROWS // _SAMPLE_STEP
-    bounds = sample[step::step].unique(maintain_order=True).to_list()
+    bounds = _bounds(job, parts, _SORTED_ROWS)
     runs = [
         (scratch / f"run-{start}", parts[start : start + _BLOCKS_PER_RUN])
         for start in range(0, len(parts), _BLOCKS_PER_RUN)
@@ -114,9 +112,15 @@ def _sort(job: Job, folder: Path) -> None:
     job.discard("sorting")
 
 
+def _bounds(job: Job, parts: list[Path], rows: int) -> list[str]:
+    """Keys of source phrases that have about so many rows between them."""
+    sample, step = pl.concat(job.map("Sampling", _sample, parts)).sort(), rows // _SAMPLE_STEP
+    return sample[step::step].unique(maintain_order=True).to_list()
+
+
 def _sample(part: Path) -> pl.Series:
     sources = pl.read_parquet(part, columns=["source"], glob=False).gather_every(_SAMPLE_STEP)
-    return pl.Series(sources.select(source_order()).to_series().to_list())  # frees the rest
+    return detached(sources.select(source_order())).to_series()
 
 
 def _scatter(bounds: list[str], run: tuple[Path, list[Path]]) -> None:
@@ -135,21 +139,26 @@ def _gather(runs: list[Path], folder: Path, number: int) -> None:
     write_part(pl.concat(pieces).sort(line_order(), maintain_order=True), folder, number)
 
 
-def store_lexicon(files: Mapping[str, Path], folder: Path) -> int:
-    """Store word tables, named as in `WORD_FILES` or `WORD_COUNTS`. What none gives is null."""
-    columns = WORD_FILES | {WORD_COUNTS: ("target", "source", "count", "total")}
-    frames = [
-        frame.drop("total", strict=False)
-        for name, path in files.items()
-        for frame in read_word_table(path, columns[name])
-    ]
-    numbers = ("count", *WORD_SCORES)
-    schema = {"source": pl.String, "target": pl.String} | dict.fromkeys(numbers, pl.Float32)
-    lexicon = (
-        pl.concat([pl.DataFrame(schema=schema), *frames], how="diagonal")
-        .group_by("source", "target")
-        .agg(pl.col(numbers).drop_nulls().last())
-        .sort(pl.col("source", "target") + " ")
+def store_lexicon(job: Job, files: Mapping[str, Path], folder: Path) -> None:
+    """Store word tables, named as in `WORD_FILES`, as one lexicon. What none gives is null."""
+    scratch = job.fresh_folder("word-tables")
+    schema = {"source": pl.String, "target": pl.String, "count": pl.Float64}
+    blank = pl.DataFrame(schema=schema | dict.fromkeys(WORD_SCORES, pl.Float32))
+    blank = blank.with_columns(
+        pl.lit(None, pl.Float64).alias(WORD_FILES[name][3]) for name in files if "counts" in name
     )
-    write_part(lexicon, folder, 0)
-    return len(lexicon)
+    frames = (f for name, path in files.items() for f in read_word_table(path, WORD_FILES[name]))
+    for number, frame in enumerate(chain([blank], frames)):
+        write_part(pl.concat([blank, frame], how="diagonal"), scratch, number)
+    parts = part_files(scratch)
+    bounds = ["", *_bounds(job, parts, _WORD_ROWS), None]
+    job.run("Joining words", partial(_join_words, parts, folder), [*enumerate(pairwise(bounds))])
+    job.discard("word-tables")
+
+
+def _join_words(parts: list[Path], folder: Path, item: tuple[int, tuple[Any, Any]]) -> None:
+    number, (low, high) = item
+    inside = Range(number, low, high, {}).holds
+    rows = pl.concat(detached(pl.read_parquet(part, glob=False).filter(inside)) for part in parts)
+    joined = rows.group_by("source", "target").agg(pl.all().drop_nulls().last())
+    write_part(joined.sort(line_order()), folder, number)

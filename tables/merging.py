@@ -17,7 +17,7 @@ from ldpt.progress import log
 from ldpt.tables.layout import COUNTS, LineLayout, ReorderingModel
 from ldpt.tables.numbers import LEAST_SCORE, six_digits
 from ldpt.tables.parts import compressed_lines, part_files, write_part
-from ldpt.tables.ranges import Range, split_ranges
+from ldpt.tables.ranges import Range, detached, split_ranges
 from ldpt.tables.reordering import PSEUDO_COUNT
 from ldpt.tables.union import PAIR, Union
 
@@ -67,10 +67,14 @@ class Table:
             if name in wanted
         )
 
-    def whole(self, **columns: str) -> pl.DataFrame:
-        """All pairs of a small table, with some columns under new names."""
-        parts = pl.scan_parquet(part_files(self.folder), glob=False)
-        return parts.select(PAIR, **columns).collect().rechunk()
+    def whole(self, only: pl.Expr | bool = True, /, **columns: str) -> pl.DataFrame:
+        """The pairs of a small table, or a few of a large one, with columns under new names."""
+        parts = (
+            pl.scan_parquet(f, glob=False).select(PAIR, **columns) for f in part_files(self.folder)
+        )
+        return pl.concat(
+            (detached(part.collect().rechunk().filter(only)) for part in parts), rechunk=True
+        )
 
     def counted(self, rows: Range, *columns: str) -> pl.DataFrame:
         """`read`, and the counts as `joint` and `of_count_e`, `of_count_f`, all above 0.
@@ -130,11 +134,6 @@ def base_columns(union: Union, new: Mapping[str, Array], *, fill: bool) -> dict[
         ).astype(np.float32)
         for name, values in new.items()
     }
-
-
-def detached(frame: pl.DataFrame) -> pl.DataFrame:
-    """A copy. Filtered rows would keep the strings of their whole range in memory."""
-    return pl.DataFrame(frame.to_arrow())
 
 
 def by_direction(values: Array, model: ReorderingModel) -> Array:

@@ -22,6 +22,7 @@ from ldpt.tables.layout import COUNTS, PHRASE_SCORES, LineLayout
 
 MAX_SCORES = 100
 _SAMPLE_LINES = 1000  # the lines that decide whether links and counts are read or left in the tail
+_WORD_BLOCK_BYTES = 1 << 21  # lines are short, and each becomes a list
 _FILTER_BITS = 24
 
 _BINARY_FILES = {
@@ -252,25 +253,26 @@ def warn_of(skipped: Iterable[Problem]) -> None:
 
 
 def read_word_table(path: StrPath, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-    """Yield a table of two words and some numbers a line, under these names. Numbers are Float32.
+    """Yield a table of two words and some numbers a line, under these names.
 
-    lex.f2e has the columns target, source, p_e_given_f; lex.e2f has source, target, p_f_given_e.
+    Numbers are Float32, but counts Float64. `WORD_FILES` has the columns of Moses's files.
     """
     words, numbers = columns[:2], columns[2:]
+    types = pl.Schema({n: pl.Float64 if n.startswith("count") else pl.Float32 for n in numbers})
     fields = [
         pl.col("fields").list.get(i, null_on_oob=True).alias(c) for i, c in enumerate(columns)
     ]
     sound = pl.all_horizontal(
         pl.col("fields").list.len() == len(columns), pl.col(numbers).is_between(0, 3e38)
     )
-    for line, block in read_blocks(path):
+    for line, block in read_blocks(path, _WORD_BLOCK_BYTES):
         frame = (
             pl.DataFrame({"text": pl.Series([block.decode()]).str.split("\n").explode()})
             .with_row_index("line", line)
             .with_columns(fields=pl.col("text").str.extract_all("[^ \t]+"))
             .filter(pl.col("fields").list.len() > 0)
             .with_columns(fields)
-            .with_columns(pl.col(numbers).cast(pl.Float32, strict=False))
+            .cast(types, strict=False)
         )
         for bad in frame.filter(~sound.fill_null(False)).head(1).iter_rows(named=True):
             cause = f"the line is not two words and {len(numbers)} number(s) of at least 0"

@@ -12,7 +12,7 @@ import polars as pl
 from ldpt.jobs import Job
 from ldpt.tables.parts import part_files
 
-RANGE_ROWS = 400_000  # of all tables together
+RANGE_ROWS = 300_000  # of all tables together
 _STRIDE = 4_000
 
 
@@ -53,6 +53,11 @@ class Range:
 def source_order() -> pl.Expr:
     """The start of `line_order` that the rows of one source phrase share."""
     return pl.col("source") + " ||| "
+
+
+def detached(frame: pl.DataFrame) -> pl.DataFrame:
+    """A copy. Filtered rows would keep the strings of their whole range in memory."""
+    return pl.DataFrame(frame.to_arrow())
 
 
 def _source_key(source: str) -> str:

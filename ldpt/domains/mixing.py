@@ -14,8 +14,8 @@ from ldpt.jobs import Job
 from ldpt.kernels import Array
 from ldpt.tables.combining import COUNTED, REORDERING, Combination
 from ldpt.tables.layout import LEXICAL, PHRASE_SCORES, ReorderingModel
-from ldpt.tables.merging import TINY, Tables, detached, orientation_counts
-from ldpt.tables.ranges import Range
+from ldpt.tables.merging import TINY, Tables, orientation_counts
+from ldpt.tables.ranges import Range, detached
 from ldpt.tables.reordering import PSEUDO_COUNT
 from ldpt.tables.union import Union, alongside
 from ldpt.tables.word_counts import WordCounts

@@ -20,12 +20,12 @@ from ldpt.kernels import Array
 from ldpt.tables.buckets import map_array, save_arrays
 from ldpt.tables.layout import WORD_SCORES, base
 from ldpt.tables.lexical_weights import WordTable
-from ldpt.tables.merging import Table, Tables, detached
+from ldpt.tables.merging import Table, Tables
 from ldpt.tables.parts import write_part
-from ldpt.tables.ranges import Range
+from ldpt.tables.ranges import Range, detached
 from ldpt.tables.rewriting import Judged
 from ldpt.tables.survey import OwnSmoothing, word_pairs
-from ldpt.tables.union import alongside
+from ldpt.tables.union import PAIR, alongside
 from ldpt.tables.word_counts import LEAST_WORD_SCORE, Vocabulary, WordCounts, has_word_column
 
 _WORD_PRIOR = 3.0  # occurrences' worth of belief that a word is no more in-domain than any other
@@ -104,11 +104,13 @@ def learn_relevance(
             return seed + counts[_MORE]
         return seed + counts[_OLD] * weights_of(fitted, _word_features(words, seed))[0]
 
-    seed = sample.training.phrases.whole(joint="count_fe")
+    held_out = sample.held_out.phrases.whole(joint="count_fe")
+    bearing = pl.any_horizontal(pl.col(side).is_in(held_out[side].implode()) for side in PAIR)
+    seed = sample.training.phrases.whole(bearing, joint="count_fe")
     frame = alongside(pl.concat(entries), seed.with_columns(in_seed=True), "in_seed")
     judge = _judge(words, counts[_TRAINING], adapted(counts[_TRAINING]))
     features = judge.features(frame.with_columns(pl.col("in_seed").fill_null(False)))[0]
-    fit = pair_weights.fit(frame, features, seed, sample.held_out.phrases.whole(joint="count_fe"))
+    fit = pair_weights.fit(frame, features, seed, held_out)
 
     new = adapted(counts[_SEED])
     columns = {}

@@ -146,9 +146,11 @@ def _write_rest(model: Model, folder: Path, output: StrPath) -> None:
         ini = Ini.read(model.path / INI_FILE).with_absolute_paths()
         paths = {feature.name: Path(feature.options.get("path", "")) for feature in ini.features}
         copied = {*own, *(table.file for table in model.manifest.tables)}
+        # A model that was copied still names its first home. Other systems' files stay theirs.
+        homes = [path.parent for path in paths.values() if path.name in copied - {*own}][:1]
         files = {
             name: path.name
             for name, path in paths.items()
-            if path.name in copied and (path.name not in own or path.parent == model.path)
+            if path.name in copied and path.parent in (model.path, *homes)
         }
         pointed_at(ini, files, output).write(folder / INI_FILE)

@@ -28,7 +28,7 @@ def suggest_next(manifest: Manifest, output: StrPath) -> None:
     model, ini = (shlex.quote(str(path)) for path in (output, Path(output) / "moses.ini"))
     languages = f"-s {manifest.source or 'SOURCE'} -t {manifest.target or 'TARGET'}"
     steps = [f"ldpt lookup {model} PHRASE"]
-    if manifest.command == "adapt":
+    if manifest.command in ("adapt", "rewrite"):
         steps.append(f"ldpt report {model} -o report.html")
     if not manifest.language_models:
         steps.append(f"ldpt ini {model} --lm FILE    # it has no language model yet")

@@ -30,7 +30,8 @@ class Input:
     """A system. If it is an ldpt model, its store is read in place of its text."""
 
     system: System
-    model: Model | None
+    model: Model | None = None
+    intact: bool = False  # the text is still that of the model's store
 
     @classmethod
     def of(cls, given: Given) -> "Input":
@@ -38,7 +39,7 @@ class Input:
         system = replace(system, tables=_first_of_each_kind(system), unread=_others(system))
         folder = system.tables[0].path.parent if system.tables else None
         if folder is None or not (system.ini and (folder / MANIFEST).is_file()):
-            return cls(system, None)
+            return cls(system)
         model = Model(folder)
         written = (model.path / MANIFEST).stat().st_mtime_ns
         stored = _stored_twins(system, model.manifest)
@@ -48,7 +49,7 @@ class Input:
             and text.scores == table.layout.scores
             for text, table in zip(system.tables, stored, strict=True)
         )
-        return cls(system, model if intact else None)
+        return cls(system, model, intact)
 
     @property
     def name(self) -> Path:
@@ -86,11 +87,17 @@ class Input:
 
     def tables(self, job: Job, scratch: str) -> Tables:
         """Text tables are imported into the job's folder `scratch`."""
+        own = None
         if self.model:
-            stored = _stored_twins(self.system, self.model.manifest)
-            return Tables.of(self.model.path / "store", stored)
-        folder = job.fresh_folder(scratch)
-        return Tables.of(folder / "store", store_system(job, self.system, folder))
+            stored = _stored_twins(self.system, self.model.manifest) if self.intact else []
+            own = Tables.of(self.model.path / "store", stored)
+            if self.intact:
+                return own
+        folder, system = job.fresh_folder(scratch), self.system
+        if own and own.lexicon:  # it has the counts, which the text has not
+            system = replace(system, words={})
+        read = Tables.of(folder / "store", store_system(job, system, folder))
+        return replace(read, lexicon=(own and own.lexicon) or read.lexicon)
 
 
 def counted_tables(

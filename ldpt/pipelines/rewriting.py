@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
-from ldpt.corpus.reading import Corpora, as_corpora, corpus_files, read_corpora
+from ldpt.corpus.reading import Corpora, as_corpora, corpus_files, fingerprint, read_corpora
 from ldpt.corpus.warnings import warn_about, warn_about_system
 from ldpt.domains.background import require_em_memory
 from ldpt.domains.learning import learn
@@ -83,6 +83,7 @@ def rewrite(
         atomic_folder(output, marker=MANIFEST, force=force, inputs=files) as draft,
         start_job(output, resources) as job,
     ):
+        job.expect(["rewrite", fingerprint(corpora, options), len(mix), settings])
         read = read_corpora(job, corpora, options)
         seed = len(mix)
         warn_about(read, mix=range(seed), seeds=[seed], held_out=range(seed + 1, len(corpora)))

@@ -15,12 +15,11 @@ from ldpt.ini.writing import INI_FILE
 from ldpt.jobs import Job
 from ldpt.manifest import StoredTable
 from ldpt.progress import log
-from ldpt.tables.importing import WORD_COUNTS, store_lexicon, store_table
+from ldpt.tables.importing import store_lexicon, store_table
 from ldpt.tables.layout import DEFAULT_REORDERING, ReorderingModel
 from ldpt.tables.lexicon_text import WORD_FILES
 from ldpt.tables.parsing import TableReader, find_table, score_names
 
-_WORD_TABLES = (*WORD_FILES, WORD_COUNTS)
 _INI_NAME = re.compile(r"\.ini(\.|$)", re.IGNORECASE)  # tuning leaves moses.ini.1 and the like
 _MODEL_NAME = re.compile(r"(\w+-)?(msd|mslr|monotonicity|leftright)(-\w+)*")
 
@@ -36,7 +35,7 @@ class TextTable:
 @dataclass(frozen=True, slots=True)
 class System:
     tables: list[TextTable]  # phrase tables first
-    words: dict[str, Path]  # by the names of `_WORD_TABLES`
+    words: dict[str, Path]  # by the names of `WORD_FILES`
     ini: Ini | None = None
     unread: list[str] = field(default_factory=list)  # the ini's other tables, each with the reason
 
@@ -92,7 +91,7 @@ def store_system(job: Job, system: System, model: Path) -> tuple[StoredTable, ..
             )
         )
     if system.words:
-        store_lexicon(system.words, model / "store/lexicon")
+        store_lexicon(job, system.words, model / "store/lexicon")
     return tuple(stored)
 
 
@@ -122,7 +121,7 @@ def _of_ini(ini: Ini) -> System:
     unread = [f"{feature.name}: {fault.cause}" for feature, fault in faults]
     for reason in unread:
         log.warning("Left as it is: %s.", reason)
-    beside = {name: find_file(tables[0].path.with_name(name)) for name in _WORD_TABLES}
+    beside = {name: find_file(tables[0].path.with_name(name)) for name in WORD_FILES}
     return System(tables, {name: file for name, file in beside.items() if file}, ini, unread)
 
 
@@ -158,7 +157,7 @@ def _tables_in(path: Path) -> Iterable[Path]:
         return [find_table(path)]
     stems = {_stem(file) for file in path.glob("reordering-table.*") if _is_text(file)}
     found = filter(
-        None, (find_file(path / s) for s in ("phrase-table", *sorted(stems), *_WORD_TABLES))
+        None, (find_file(path / s) for s in ("phrase-table", *sorted(stems), *WORD_FILES))
     )
     return list(found) or [find_table(path)]
 
@@ -187,5 +186,4 @@ def _of_tables(files: Sequence[Path]) -> System:
             tables.append(TextTable(file, model.columns, model.name))
         else:
             tables.append(TextTable(file))
-    words = {name: file for name, file in words.items() if name in _WORD_TABLES}
     return System(sorted(tables, key=lambda table: table.reordering is not None), words)

@@ -99,7 +99,8 @@ def test_three_tables_keep_their_extra_scores_and_fields(tmp_path):
         tmp_path,
         "a ||| x ||| 1 1 1 1 2.718 ||| 0-0 ||| 1 1 1 ||| s 1 |||\n",
         "a ||| y ||| 1 1 0.5 1 2.718 ||| 0-0 ||| 1 2 1 ||| |||\n",
-        "a ||| y ||| 1 1 1 1 2.718 ||| 0-0 ||| 1 1 1\nb ||| y ||| 1 1 1 1 2.718 ||| 0-0 ||| 1 1 1\n",
+        "a ||| y ||| 1 1 1 1 2.718 ||| 0-0 ||| 1 1 1\n"
+        "b ||| y ||| 1 1 1 1 2.718 ||| 0-0 ||| 1 1 1\n",
     )
     filled = ldpt.combine(three, output=tmp_path / "filled", method="fill-up")
     assert text(filled.path / "phrase-table.gz").splitlines() == [

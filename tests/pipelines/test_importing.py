@@ -50,14 +50,14 @@ def round_trip(tmp_path, given, **options):
 def test_every_golden_table_comes_back_byte_for_byte(golden, tmp_path):
     files = [
         *golden.glob("**/*-table*"),
-        *golden.glob("**/lex.[ef]2*"),
+        *golden.glob("**/lex.*"),
         *golden.glob("combine/*.xz"),
     ]
     for file in files:
         folder = round_trip(tmp_path, file)
-        (written,) = [*folder.glob("*.gz"), *(f for f in folder.glob("lex.*") if text(f))]
+        (written,) = [*folder.glob("*.gz"), *folder.glob("lex.*")]
         if file.name in ("interp.xz", "tmcombine-counts.xz"):  # Perl's and Python's number formats
-            assert_same_table(written, file, rel=1e-7)
+            assert_same_table(written, file, rel=2**-23)
         else:
             assert text(written) == text(file), file
     assert len(files) > 20
@@ -91,7 +91,7 @@ def test_two_scores_are_named_by_their_sums(tmp_path):
 
 def test_an_unsorted_table_is_sorted_in_pieces(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(parsing, "read_blocks", partial(read_blocks, size=2_000))
-    monkeypatch.setattr(importing, "RANGE_ROWS", 200)
+    monkeypatch.setattr(importing, "_SORTED_ROWS", 200)
     monkeypatch.setattr(importing, "_SAMPLE_STEP", 20)
     rng = random.Random(1)
     phrase = lambda: " ".join(rng.choices(["a", "ab", "é", "~", "!"], k=rng.randint(1, 3)))  # noqa: E731
@@ -100,6 +100,21 @@ def test_an_unsorted_table_is_sorted_in_pieces(tmp_path, monkeypatch, caplog):
     assert text(round_trip(tmp_path, tmp_path / "table") / "phrase-table.gz") == "".join(lines)
     assert len(list((tmp_path / "model/store/phrases").iterdir())) > 3
     assert "not in byte order" in caplog.text
+
+
+def test_word_tables_are_joined_in_pieces(tmp_path, monkeypatch):
+    monkeypatch.setattr(importing, "_WORD_ROWS", 2)
+    monkeypatch.setattr(importing, "_SAMPLE_STEP", 1)
+    files = {
+        "lex.f2e": "NULL a 0.2500000\nx a 0.7500000\nx b 1.0000000\ny é 1.0000000\n",
+        "lex.e2f": "a x 0.7500000\nb x 0.2500000\n",
+        "lex.counts.f2e": "NULL a 1.5 20000001\n",
+    }
+    for name, lines in files.items():
+        (tmp_path / name).write_text(lines)
+    folder = round_trip(tmp_path, [tmp_path / name for name in files])
+    assert {file.name: text(file) for file in folder.glob("lex.*")} == files
+    assert len(ldpt.load(tmp_path / "model").lexicon.collect()) == 4
 
 
 def test_an_ini_changes_only_in_its_paths(system, tmp_path):

@@ -1,0 +1,75 @@
+"""The exports for neural systems and translators. Moses text is tested with import."""
+
+import csv
+import math
+import shutil
+from itertools import groupby
+
+import polars as pl
+import pytest
+from moses_text import text
+
+import ldpt
+
+
+@pytest.fixture(scope="module")
+def exported(demo, tmp_path_factory):
+    formats = ["weights", "marian", "sockeye", "glossary"]
+    return ldpt.export(demo / "model", output=tmp_path_factory.mktemp("export"), format=formats)
+
+
+def test_there_is_a_weight_above_zero_for_each_line(demo, exported):
+    weights = [float(line) for line in text(exported / "weights.txt").splitlines()]
+    stored = ldpt.load(demo / "model").sentences.collect()["weight"]
+    assert len(weights) == text(demo / "mix.es").count("\n")
+    assert weights == pytest.approx(stored.to_list(), abs=2e-6)
+    assert 0 < min(weights) <= max(weights) <= 1
+
+
+def test_the_lexicons_hold_the_adapted_word_table(demo, exported):
+    marian = text(exported / "lexicon.marian").splitlines()
+    assert sorted(marian) == sorted(text(demo / "model/lex.f2e").splitlines())
+    sockeye = [line.split("\t") for line in text(exported / "lexicon.sockeye").splitlines()]
+    sources = [source for source, _ in groupby(row[0] for row in sockeye)]
+    assert len(sources) == len(set(sources))
+    wanted = {
+        (f.replace("NULL", "<eps>"), e): float(p)
+        for e, f, p in map(str.split, marian)
+        if e != "NULL"
+    }
+    assert {(f, e): math.exp(float(p)) for f, e, p in sockeye} == pytest.approx(wanted, abs=1e-6)
+
+
+def test_the_glossary_has_the_domains_own_translations(demo, exported):
+    terms = pl.read_csv(exported / "glossary.csv")
+    seed = text(demo / "seed.es")
+    assert (terms["target"] != terms["general"]).any()
+    assert all(source in seed for source in terms["source"].head(10))
+
+
+def test_a_spreadsheet_shows_the_glossary_as_text(tmp_path):
+    lines = [f"w{k} ||| v{k} ||| 1 1 1 1 ||| 0-0 ||| 50 50 50\n" for k in range(10)]
+    (tmp_path / "table").write_text("".join(lines))
+    seed = [("=sum(a)", "@l&apos;x,y", "0-0"), ("-b", "+c", "0-0")] * 10
+    model = ldpt.rewrite(tmp_path / "table", in_domain=seed, output=tmp_path / "model")
+    file = ldpt.export(model, output=tmp_path / "export", format="glossary") / "glossary.csv"
+    assert file.read_bytes().startswith(b"\xef\xbb\xbfsource,target,")
+    rows = list(csv.reader(text(file).splitlines()))[1:]
+    assert sorted(row[:2] for row in rows) == [["'-b", "'+c"], ["'=sum(a)", "'@l'x,y"]]
+
+
+def test_a_copied_model_exports_an_ini_for_the_new_folder(demo, tmp_path):
+    shutil.copytree(demo / "model", tmp_path / "copy")
+    folder = ldpt.export(tmp_path / "copy", output=tmp_path / "export", top=2)
+    assert text(folder / "moses.ini") == text(demo / "model/moses.ini").replace(
+        str(demo / "model"), str(folder)
+    )
+
+
+@pytest.mark.parametrize("format", ["weights", "marian", "glossary"])
+def test_a_model_that_lacks_what_is_asked_for_says_so(tmp_path, run, format):
+    (tmp_path / "table").write_text("a ||| x ||| 1 1 1 1\n")
+    model = ldpt.import_(tmp_path / "table", output=tmp_path / "model").path
+    said = run("export", model, "--format", format, "-o", tmp_path / "export", status=1).output
+    assert "this model from `ldpt import` has no" in said
+    assert not (tmp_path / "export").exists()
