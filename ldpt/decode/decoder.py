@@ -34,7 +34,7 @@ class Decoder:
         self._features = Features(ini)
         self._sentences, self._stack, self._threads = sentences, stack, threads
         self._starts = np.cumsum([0, *map(len, sentences)])
-        with ThreadPoolExecutor(threads) as pool:
+        with ThreadPoolExecutor(threads) as pool, bar("Loading the system"):
             self._entries = load_entries(self._features, sentences, pool)
         self._spellings = np.array(self._entries.vocabulary.to_list(), object)
         mixtures = [mixture_of(feature) for feature in self._features.of_type(*NETWORKS)]

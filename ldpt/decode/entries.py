@@ -43,7 +43,8 @@ class Entries:
 
 def load_entries(features: Features, sentences: Sequence[list[str]], pool: Executor) -> Entries:
     """Read the system's tables and language models, keeping what these sentences need."""
-    spans = input_phrases(sentences)
+    longest = max(features.ini.integer("max-phrase-length", MAX_PHRASE_WORDS), 1)
+    spans = input_phrases(sentences).filter(pl.col("length") <= longest)
     sources = spans["source"].unique()
     tables = features.of_type(*TABLES, "LexicalReordering")
     read = {t.name: pool.submit(_read, t, features.columns[t.name], sources) for t in tables}

@@ -24,7 +24,11 @@ _PLAIN_SECTIONS = {
     "inputtype": "0",
     "xml-input": "pass-through",
 }
-_SWITCHES = ("drop-unknown", "monotone-at-punctuation", "minimum-bayes-risk", "weight-file")
+_SWITCHES = (
+    "alternate-weight-setting", "consensus-decoding", "drop-unknown", "early-distortion-cost",
+    "feature-add", "feature-overwrite", "lminimum-bayes-risk", "mark-unknown", "minimum-bayes-risk",
+    "monotone-at-punctuation", "weight-add", "weight-file", "weight-overwrite",
+)  # fmt: skip
 
 
 class Features:
@@ -119,10 +123,13 @@ def _refuse_unsupported(ini: Ini) -> None:
             if factored or key.startswith("sparse") or (key == "factored" and _is_on(value)):
                 raise feature.error(f"the decoder does not support {key}={value}", _USE_MOSES)
     for section, values in ini.sections.items():
+        cause = f"the decoder does not support this [{section}]"
+        if section in _SWITCHES and not values:  # its mere presence turns it on
+            raise InputError(ini.path, None, cause, _USE_MOSES)
         for value in values:
             switched = section in _SWITCHES and value.text.lower() not in ("0", "false", "no")
             if switched or value.text != _PLAIN_SECTIONS.get(section, value.text):
-                raise value.error(f"the decoder does not support this [{section}]", _USE_MOSES)
+                raise value.error(cause, _USE_MOSES)
     for value in ini.stray_weights():
         raise value.error("this weight belongs to no feature", "Correct its name, or remove it.")
     names = {feature.name for feature in ini.features}

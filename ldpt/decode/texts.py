@@ -10,6 +10,7 @@ from ldpt.decode.lists import tokens
 from ldpt.decode.settings import MAX_SENTENCE_WORDS
 from ldpt.errors import InputError, SettingsError
 from ldpt.files import StrPath
+from ldpt.progress import log
 
 MAX_SENTENCE_CHARACTERS = 100 * MAX_SENTENCE_WORDS  # checked first, as tokenising takes time
 STDIN = "standard input"
@@ -36,6 +37,8 @@ def check_length(words: int, name: StrPath, line: int) -> None:
 
 def stream_lines(stream: IO[bytes], name: str) -> Iterator[str]:
     """Yield the lines of UTF-8 text as they come. Of an overlong one, only enough to refuse it."""
+    if stream.isatty():
+        log.info("Reading %s until its end: type sentences, then Ctrl-D.", name)
     most = 4 * MAX_SENTENCE_CHARACTERS + 8
     for number, line in enumerate(iter(lambda: stream.readline(most), b""), 1):
         try:

@@ -122,7 +122,7 @@ def carried_over(tuned: Ini, new: Ini) -> Weights:
     weights = Weights()
     for name, own in new.weights.items():
         old = tuned.weights.get(name)
-        if old is None:
+        if not old:
             weights[name] = tuple(_NEW_SCALE * weight for weight in own)
         elif len(own) % len(old) == 0:
             twins = len(own) // len(old)

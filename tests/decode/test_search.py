@@ -118,6 +118,12 @@ def test_the_table_limit_is_20_unless_stated(tmp_path):
     assert found == [f"x{k}" for k in range(30, 10, -1)]
 
 
+def test_phrases_past_the_stated_length_are_not_looked_up(tmp_path):
+    table = {("a", "x"): 0.1, ("a a", "y"): 1}
+    ini = write_system(tmp_path, table, sections="[max-phrase-length]\n1")
+    assert ldpt.translate(["a a"], config=ini) == ["x x"]
+
+
 def test_future_costs_keep_a_narrow_beam_from_putting_off_the_hard_word(tmp_path):
     ini = write_system(tmp_path, {("hard", "x"): 1e-9, ("easy", "y"): 1})
     assert ldpt.translate(["hard easy"], config=ini, stack=1) == ["x y"]

@@ -77,6 +77,7 @@ def test_bad_input_is_refused_by_its_line(run, ini, text, message):
         ("KENLM factor=1 path=lm.arpa", "does not support factor=1"),
         ("[inputtype]\n2", "does not support this [inputtype]"),
         ("[xml-input]\nexclusive", "does not support this [xml-input]"),
+        ("[drop-unknown]", "does not support this [drop-unknown]"),
         ("KENLM path=missing.arpa", "missing.arpa does not exist"),
     ],
 )
