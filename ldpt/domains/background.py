@@ -21,7 +21,7 @@ _EXTRA = 2.0  # added to a word's count, scaled to the whole corpus, in each dom
 _WARM_UP_ROUNDS = 12
 _WARM_UP_SENTENCES = 100_000
 _SHARD_SENTENCES = 25_000
-_PAIR_BYTES, _SEEDED_BYTES, _BACKGROUND_BYTES = 140, 100, 10  # the last two for each domain
+_PAIR_BYTES, _SEEDED_BYTES, _BACKGROUND_BYTES = 180, 100, 10  # the last two for each domain
 _FLUSH = 28  # so many factors cannot leave the range of a float64
 
 

@@ -8,7 +8,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
+from ldpt.bitext import Bitext
 from ldpt.domains.held_out import Groups
+from ldpt.domains.settings import LENGTH_OFFSET
 from ldpt.kernels import Array
 
 _RIDGE = 1e-4
@@ -51,6 +53,19 @@ class Calibration:
         fitted = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
         self.parameters = fitted.x
         return weights_of(fitted.x, features)[0]
+
+
+def form_features(bitext: Bitext, present: Array) -> Array:
+    """[features, lines of the mix] Float32: how long a pair is, and how literal a translation."""
+    source, target, links = (
+        np.diff(offsets[: len(present) + 1]).astype(np.float32)
+        for offsets in (bitext.source.offsets, bitext.target.offsets, bitext.link_offsets)
+    )
+    length = (source + target) / 2 + LENGTH_OFFSET
+    size, skew = np.log(length / 25), np.log((source + 1) / (target + 1))
+    # The factors bring the spreads near 1, since all features share one ridge.
+    features = np.array([size, size**2, 3 * links / length, 3 * skew, 3 * np.abs(skew)])
+    return features - features.mean(axis=1, where=present, dtype=float)[:, None].astype(np.float32)
 
 
 def weights_of(parameters: Array, features: Array) -> tuple[Array, float, Array]:

@@ -8,12 +8,10 @@ import numpy as np
 from ldpt.domains.background import Background
 from ldpt.domains.likelihood import phrase_likelihoods, word_likelihoods
 from ldpt.domains.roles import Roles
-from ldpt.domains.settings import BACKGROUNDS, EmSettings
+from ldpt.domains.settings import BACKGROUNDS, LENGTH_OFFSET, EmSettings
 from ldpt.domains.words import Words
 from ldpt.jobs import Job
 from ldpt.kernels import Array
-
-_LENGTH_OFFSET = 5  # keeps the ratio per word of a short sentence from being trusted much
 
 
 class Em:
@@ -27,9 +25,9 @@ class Em:
         self._roles, self._settings = roles, settings
         shape = len(roles.domains), len(roles.mix)
         lengths = np.mean([np.diff(w.side.offsets[: shape[1] + 1]) for w in sides], axis=0)
-        self._lengths = (lengths + _LENGTH_OFFSET).astype(np.float32)
+        self._lengths = (lengths + LENGTH_OFFSET).astype(np.float32)
         self._priors = np.full(shape[0], min(settings.prior, 0.5 / shape[0]))
-        self._ratios = np.zeros((3, *shape), np.float32)  # of words, phrases, and words at first
+        self._ratios = np.zeros((4, *shape), np.float32)  # of words and phrases: now, and at first
         self.background = Background(job, sides, roles.mix, BACKGROUNDS)
         self.posteriors, self.log_odds = np.zeros(shape), np.zeros(shape)
         self.log_likelihood, self.moved, self.iteration = 0.0, 1.0, 0
@@ -49,7 +47,7 @@ class Em:
         self.background.update(outside)
         rest = np.mean([self._compare(d, seed, outside) for d, seed in enumerate(seeds)], axis=0)
         if not self.iteration:
-            self._ratios[2] = self._ratios[0]
+            self._ratios[2:] = self._ratios[:2]
 
         # Each row is a log joint probability, less that of the sentence under a single D0.
         ratios = self._ratios[0] + settings.phrase_share * self._ratios[1]
@@ -82,17 +80,15 @@ class Em:
         self._ratios[1, domain] = pairs[:, 0] - pairs[:, 1]
         return words[:, 1] + settings.phrase_share * pairs[:, 1]
 
-    def features(self, domain: int) -> Array:
-        """[features, lines] Float32: what calibration may use to weigh a sentence."""
-        words, phrases, first = self._ratios[:, domain] / self._lengths
-        ratio = words + self._settings.phrase_share * phrases
-        others = np.delete(self.posteriors, domain, axis=0)
-        rows = [
-            ratio,
-            first,
+    def features(self, domain: int) -> list[Array]:
+        """What EM knows of each line of the mix, for calibration to weigh it by."""
+        words, phrases, *first = self._ratios[:, domain] / self._lengths
+        return [
+            words + self._settings.phrase_share * phrases,
             phrases,
+            *first,
             self.background.gains / self._lengths,
             self.posteriors[domain],
-            np.log(self._lengths / 25),
+            *np.delete(self.posteriors, domain, axis=0),
+            *self.background.posteriors.T,
         ]
-        return np.vstack((*rows, *others, self.background.posteriors.T), dtype=np.float32)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ldpt.domains import paper
-from ldpt.domains.calibration import Calibration
+from ldpt.domains.calibration import Calibration, form_features
 from ldpt.domains.em import Em
 from ldpt.domains.phrases import Phrases, index_phrases
 from ldpt.domains.roles import Roles
@@ -71,11 +71,12 @@ def learn(job: Job, index: PhraseIndex, roles: Roles, settings: EmSettings) -> l
         weighers = [
             _Weigher(job, phrases, roles, d, folder / str(d)) for d in range(len(roles.domains))
         ]
+        forms = form_features(index.bitext, roles.mix)
         log.info("iteration  log likelihood  in-domain  mean entropy  held-out cross-entropy")
         while not em.finished:
             em.step([domain.training for domain in roles.domains])
             for weigher in weighers:
-                weigher.weigh(em)
+                weigher.weigh(em, forms)
         if isinstance(em, Em):
             save_arrays(folder / "background", em.background.posteriors)
         return [weigher.finish(em) for weigher in weighers]
@@ -95,11 +96,12 @@ class _Weigher:
         self._calibration = Calibration(phrases.held_out(number))
         self._history: list[dict[str, Any]] = []
 
-    def weigh(self, em: Em | paper.PaperEm) -> None:
+    def weigh(self, em: Em | paper.PaperEm, forms: Array) -> None:
         posteriors = em.posteriors[self._number]
         if isinstance(em, Em):
             steps = _FINAL_STEPS if em.finished else _QUICK_STEPS
-            weights = self._calibration.fit(em.features(self._number), steps)
+            features = np.vstack((*em.features(self._number), forms), dtype=np.float32)
+            weights = self._calibration.fit(features, steps)
         else:
             weights = np.maximum(posteriors, paper.LEAST_WEIGHT)
         weights = (weights * self._roles.mix).astype(np.float32)

@@ -8,6 +8,7 @@ PRESETS = ("default", "paper")
 SELECTION_METHODS = ("latent", "moore-lewis")
 BACKGROUNDS = 16  # unlabelled domains that make up "the rest"
 MOST_ITERATIONS = 50
+LENGTH_OFFSET = 5  # keeps a short sentence's figures per word from being trusted much
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
