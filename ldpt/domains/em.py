@@ -60,10 +60,10 @@ class Em:
             self.log_odds[d] = joint[d] - np.logaddexp.reduce(np.delete(joint, d, axis=0))
 
         self.log_likelihood = float((evidence + rest)[present].sum())
-        mass = posteriors.sum(axis=1) + [len(seed) for seed in seeds]
+        mass = posteriors.sum(axis=1) + 1
         self.moved = float(np.max(np.abs(posteriors - self.posteriors).sum(axis=1) / mass))
         self.posteriors, self.iteration = posteriors, self.iteration + 1
-        self._priors = (posteriors.sum(axis=1) + 1) / (present.sum() + len(joint))
+        self._priors = mass / (present.sum() + len(joint))
 
     def _compare(self, domain: int, seed: Array, outside: Array) -> Array:
         """Set a domain's log ratios, and return the log likelihoods under D0."""
