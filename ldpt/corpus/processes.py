@@ -15,14 +15,14 @@ def _leave_interrupts_to_parent() -> None:
 @contextmanager
 def in_processes(job: Job, *, worthwhile: bool) -> Iterator[Job]:
     """The same job with local processes as its workers, if the work repays their start."""
-    workers = min(job.workers, Resources.of().threads)
-    if not worthwhile or workers == 1:
+    if not worthwhile:
         yield job
         return
 
     # Unlike multiprocessing, loky does not run the user's script again in each worker.
     from loky import ProcessPoolExecutor
 
+    workers = min(job.workers, Resources.of().threads)  # even one: Ctrl-C can end a process at once
     pool = ProcessPoolExecutor(workers, timeout=30, initializer=_leave_interrupts_to_parent)
     try:
         yield Job(job.folder, pool, workers)

@@ -133,7 +133,8 @@ def _joined(job: Job, texts: list[Columns], folder: Path, options: CorpusOptions
 
 def _with_links(job: Job, encoded: list[Encoded], folder: Path) -> list[Columns]:
     """The corpora, each with a column of links. They are then read like any others."""
-    texts, outputs = [], []
+    texts: list[Columns] = []
+    outputs = []
     for corpus, rows in zip(encoded, _ranges(len(c.keep) for c in encoded), strict=True):
         columns = corpus.columns
         if columns.target and not columns.links:

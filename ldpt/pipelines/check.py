@@ -23,7 +23,7 @@ from ldpt.files import StrPath, find_file, read_chunks
 from ldpt.jobs import Job, start_job
 from ldpt.resources import Resources
 
-_COLUMNS = {
+_COLUMNS: dict[str, pl.DataType | type[pl.DataType]] = {
     "severity": pl.String, "kind": pl.String, "path": pl.String, "count": pl.Int64,
     "lines": pl.List(pl.Int64), "cause": pl.String, "fix": pl.String,
 }  # fmt: skip

@@ -89,8 +89,8 @@ def read_parquet(file: PairFile) -> Iterator[Pair]:
                 table = pa.table(batch).flatten()
                 source, target, links = _table_columns(file, table)
                 # `lines` comes last, so that the end of a batch does not use up a number.
-                for *fields, line in zip(source, target, links, lines, strict=False):
-                    yield line, *fields
+                for s, t, a, line in zip(source, target, links, lines, strict=False):
+                    yield line, s, t, a
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise file.error(
             None, f"cannot be read as Parquet with columns of text ({error})",
