@@ -1,6 +1,6 @@
 """Moses text into the store, sorted if need be, in memory that does not grow with the table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
@@ -147,13 +147,20 @@ def store_lexicon(job: Job, files: Mapping[str, Path], folder: Path) -> None:
     blank = blank.with_columns(
         pl.lit(None, pl.Float64).alias(WORD_FILES[name][3]) for name in files if "counts" in name
     )
-    frames = (f for name, path in files.items() for f in read_word_table(path, WORD_FILES[name]))
+    frames = (frame for name, path in files.items() for frame in _word_frames(name, path))
     for number, frame in enumerate(chain([blank], frames)):
         write_part(pl.concat([blank, frame], how="diagonal"), scratch, number)
     parts = part_files(scratch)
     bounds = ["", *_bounds(job, parts, _WORD_ROWS), None]
     job.run("Joining words", partial(_join_words, parts, folder), [*enumerate(pairwise(bounds))])
     job.discard("word-tables")
+
+
+def _word_frames(name: str, path: Path) -> Iterator[pl.DataFrame]:
+    frames = (frame for frame in read_word_table(path, WORD_FILES[name]) if len(frame))
+    if (first := next(frames, None)) is None:
+        raise InputError(path, None, "the word table is empty", "Write it again, or remove it.")
+    return chain([first], frames)
 
 
 def _join_words(parts: list[Path], folder: Path, item: tuple[int, tuple[Any, Any]]) -> None:

@@ -173,8 +173,8 @@ def _stem(file: Path) -> str:
 def _of_tables(files: Sequence[Path]) -> System:
     tables, words = [], {}
     for file in files:
-        named = _MODEL_NAME.search(file.name)
-        if (suffix := _stem(file).rpartition(".")[2]) in ("f2e", "e2f"):
+        named = _MODEL_NAME.search(file.name.lower())
+        if (suffix := _stem(file).lower().rpartition(".")[2]) in ("f2e", "e2f"):
             words[f"lex.counts.{suffix}" if "counts" in file.name else f"lex.{suffix}"] = file
         elif named or "reordering" in file.name.lower():
             model = ReorderingModel.named(named[0] if named else DEFAULT_REORDERING)

@@ -159,6 +159,11 @@ def test_a_malformed_line_leaves_no_model(system, tmp_path, run):
     assert [path.name for path in tmp_path.iterdir()] == ["old"]
 
 
+def test_an_empty_word_table_is_refused(tmp_path, run):
+    (tmp_path / "LEX.F2E").write_text("\n")
+    assert "is empty" in run("import", tmp_path / "LEX.F2E", "-o", tmp_path / "m", status=1).output
+
+
 def test_a_binarised_system_is_refused_by_name(system, tmp_path, run):
     system.write_text(INI.replace("Memory ", "Compact "))
     message = run("import", system, "-o", tmp_path / "model", status=1).output

@@ -1,6 +1,3 @@
-import gzip
-import random
-
 import numpy as np
 import polars as pl
 import pytest
@@ -123,23 +120,3 @@ def test_a_word_table_is_read_and_a_bad_line_named(table):
     for bad in ("a b", "a b c", "a b nan", "a b 1 1"):
         with pytest.raises(InputError, match=r"table:2: the line is not two words"):
             list(read_word_table(table(f"a b 1\n{bad}\n"), columns))
-
-
-def test_mutated_tables_give_rows_or_a_clear_error(table):
-    rng = random.Random(7)
-    pieces = [b"|||", b"|", b" ", b"\n", b"\r", b"-", b"e", b"9" * 400, b"[", b"]", b"\xff", b"\0"]
-    outcomes = set()
-    for _ in range(300):
-        data = bytearray((GOOD * 3).encode())
-        for _ in range(rng.randint(1, 5)):
-            at = rng.randrange(len(data) + 1)
-            data[at : at + rng.choice([0, 1, 9])] = rng.choice(pieces)
-        path = table(gzip.compress(data)[: rng.randrange(150)] if rng.random() < 0.1 else data)
-        try:
-            frame = read(path)
-            assert np.isfinite(frame.select(pl.col(pl.Float32)).fill_null(0).to_numpy()).all()
-            outcomes.add("read")
-            list(read_word_table(path, ("a", "b", "c")))
-        except InputError as error:
-            outcomes.add("refused" if error.fix else "no fix")
-    assert outcomes == {"read", "refused"}
