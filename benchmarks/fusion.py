@@ -10,12 +10,16 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
+import ldpt
 from ldpt import nnjm
+from ldpt.files import read_lines
 from ldpt.progress import show_messages
 
 SIZES: dict[str, Any] = {"embedding": 64, "hidden": 256}
 MIX_EPOCHS = 2
+DOMAINS = 3
 
 
 class Models:
@@ -47,6 +51,25 @@ class Models:
         models = [self["in"], self["out"]]
         return nnjm.interpolate(models, dev=self.dev, method=method, output=output, **self.reading)
 
+    def weighted(self, output: Path) -> Any:
+        """The mix as `adapt` weighs it, and the seed. An epoch is shorter, so there are more."""
+        tables = self.work / "adapted"
+        if not tables.exists():
+            ldpt.adapt(self.mix, **self._keywords(tables))
+        weights = ldpt.load(tables).sentences.collect()["weight"].fill_null(0).to_numpy()
+        weights = np.append(weights, np.ones(len(read_lines(f"{self.seed}.de.xz"))))
+        return self.train(output, self.mix, self.seed, epochs=15, weights=weights)
+
+    def by_domain(self, output: Path) -> Any:
+        """The in-domain tower, fused with one for each domain that `discover` finds in the mix."""
+        found = ldpt.discover(
+            self.mix, domains=DOMAINS, output=self.work / "domains", force=True, **self.reading
+        )
+        for corpus in found.corpora:
+            if not (self.work / corpus.name).exists():
+                self.train(self.work / corpus.name, corpus)
+        return self.fuse(output, "in", *(corpus.name for corpus in found.corpora))
+
     def _keywords(self, output: Path) -> dict[str, Any]:
         return {"in_domain": self.seed, "dev": self.dev, "output": output, **self.reading}
 
@@ -73,6 +96,11 @@ RECIPES: dict[str, Callable[[Models, Path], Any]] = {
     "ndam-2": lambda m, to: m.train(
         to, m.mix, m.seed, ndam="v2", in_model=m["in"], out_model=m["out"]
     ),
+    "nfm-1-concatenation": lambda m, to: m.fuse(to, "in", "concatenation"),
+    "relevance": Models.weighted,
+    "relevance-fine-tuned": lambda m, to: m.finetune(to, "relevance"),
+    "nfm-1-relevance": lambda m, to: m.fuse(to, "in", "relevance"),
+    "nfm-1-domains": Models.by_domain,
 }
 
 

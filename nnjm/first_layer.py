@@ -43,7 +43,7 @@ class DistinctWords:
 
     def project(self, embedded: Tensor, weights: Tensor, bias: Tensor) -> Tensor:
         """[contexts, H] from the embeddings of `words` and weights [inputs, D, H]."""
-        return _Projection.apply(embedded, weights, self) + bias
+        return _Projection.apply(embedded, weights, self).add_(bias)
 
 
 class _Projection(torch.autograd.Function):

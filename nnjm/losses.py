@@ -1,7 +1,7 @@
 """What training minimises. Each loss is summed over the examples of a batch."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -41,14 +41,8 @@ class Nce:
 
     def values(self, hidden: Tensor, rows: Tensor, bias: Tensor) -> Tensor:
         """[B, 1 + samples]: the true word's value, then the noise words'."""
-        sizes = [self.batch_size, self._groups * self._samples]
-        true_rows, noise_rows = rows.to(hidden.dtype).split(sizes)
-        true = (hidden * true_rows).sum(1, keepdim=True, dtype=torch.float32)
-        noise = torch.bmm(
-            hidden.unflatten(0, (self._groups, -1)),
-            noise_rows.unflatten(0, (self._groups, -1)).transpose(1, 2),
-        )
-        return torch.cat((true, noise.flatten(0, 1).float()), 1) + self._spread(bias)
+        products = _Products.apply(hidden.unflatten(0, (self._groups, -1)), rows.to(hidden.dtype))
+        return products.flatten(0, 1) + self._spread(bias)
 
     def _spread(self, by_word: Tensor) -> Tensor:
         true, noise = by_word.split([self.batch_size, self._groups * self._samples])
@@ -59,6 +53,42 @@ class Nce:
         odds = values - self._spread(self._log_expected[batch.words])
         true, noise = odds.split([1, self._samples], -1)
         return (softplus(-true) * batch.emphasis[:, None]).sum() + softplus(noise).sum()
+
+
+class _Products(torch.autograd.Function):
+    """Each example's hidden units times its true word's row, and times its group's noise rows.
+
+    The gradient is written out because autograd's would copy the rows' part of it twice.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, hidden: Tensor, rows: Tensor) -> Tensor:
+        """[groups, examples, 1 + samples] from hidden [groups, examples, H]."""
+        ctx.save_for_backward(hidden, rows)
+        true_rows, noise_rows = _true_and_noise(rows, hidden)
+        true = (hidden * true_rows).sum(2, keepdim=True, dtype=torch.float32)
+        return torch.cat((true, torch.bmm(hidden, noise_rows.mT).float()), 2)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, Tensor]:
+        hidden, rows = ctx.saved_tensors
+        by_true = gradients[0][..., :1].to(hidden.dtype)
+        by_noise = gradients[0][..., 1:].to(hidden.dtype).contiguous()
+        by_rows = torch.empty_like(rows)
+        by_true_rows, by_noise_rows = _true_and_noise(by_rows, hidden)
+        torch.mul(hidden, by_true, out=by_true_rows)
+        torch.bmm(by_noise.mT, hidden, out=by_noise_rows)
+        if not ctx.needs_input_grad[0]:
+            return None, by_rows
+        true_rows, noise_rows = _true_and_noise(rows, hidden)
+        return torch.bmm(by_noise, noise_rows).addcmul_(by_true, true_rows), by_rows
+
+
+def _true_and_noise(rows: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
+    """Views of the rows: [groups, examples, H] and [groups, samples, H]."""
+    groups, examples, width = hidden.shape
+    true, noise = rows.tensor_split([groups * examples])
+    return true.view(groups, -1, width), noise.view(groups, -1, width)
 
 
 class Softmax:

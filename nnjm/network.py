@@ -12,7 +12,7 @@ from ldpt.nnjm.settings import Shape
 from ldpt.nnjm.vocabulary import Vocabulary
 
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "rectifier": torch.relu,
+    "rectifier": torch.relu_,
     "tanh": torch.tanh,
     "hardtanh": functional.hardtanh,
     "identity": lambda values: values,

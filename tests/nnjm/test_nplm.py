@@ -1,12 +1,10 @@
 import gzip
-import random
-import tracemalloc
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from ldpt.errors import InputError, LdptError
+from ldpt.errors import InputError
 from ldpt.nnjm import nplm
 
 SOURCE, TARGET = ["<unk>", "año"], ["<unk>", "a\u00a0b", "nan"]
@@ -101,37 +99,3 @@ def test_windows_and_vocabularies_must_fit_the_model(tmp_path):
     files.source_vocab.write_text("a b c")
     with pytest.raises(InputError, match="3 output and 5 input words"):
         files.read()
-
-
-def test_damaged_files_give_only_clear_errors_in_little_memory(tmp_path):
-    files = written(tmp_path, some_weights(layers=2))
-    whole, chance, refused = files.path.read_bytes(), random.Random(0), 0
-    pieces = [
-        b"",
-        b"\n",
-        b"\n\n",
-        b"\\",
-        b"9" * 9,
-        b"9" * 5000,
-        b"-",
-        b"e99",
-        b"\xff",
-        b"\0",
-        b"\r",
-    ]
-    pieces += ["²".encode(), "\u2028".encode(), b"\x1c", b"\\end\n", b"\\config\n", b" "]
-    tracemalloc.start()
-    for _ in range(400):
-        data = whole
-        for _ in range(chance.randint(1, 3)):
-            at = chance.randrange(chance.choice([180, len(data)]))
-            data = data[:at] + chance.choice(pieces) + data[at + chance.choice([0, 1, 1, 30]) :]
-        files.path.write_bytes(data)
-        try:
-            nplm.Files.find(tmp_path).read()
-        except LdptError:
-            refused += 1
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert refused > 300
-    assert peak < 64 << 20

@@ -64,6 +64,35 @@ def test_a_replayed_graph_learns_the_same_as_plain_steps(loss):
     torch.testing.assert_close(graphed["losses"].cpu(), on_cpu, atol=0, rtol=0.02)
 
 
+def test_the_written_out_gradients_are_right():
+    def numbers(*shape):
+        return torch.randn(shape, generator=generator, requires_grad=True)
+
+    generator, loss = torch.Generator().manual_seed(0), Nce(torch.ones(9) / 9, 3, BATCH)
+    inputs = first_layer.DistinctWords(torch.randint(3, (BATCH, 2), generator=generator))
+    embedded, first, rows = numbers(len(inputs.words), 2), numbers(2, 2, 4), numbers(BATCH + 6, 4)
+    values = loss.values(inputs.project(embedded, first, torch.ones(4)), rows, rows[:, 0])
+
+    hidden = embedded[inputs.slots].flatten(1) @ first.flatten(0, 1) + 1
+    examples = torch.arange(BATCH)[:, None]  # in two groups of 50
+    words = torch.cat((examples, BATCH + examples // 50 * 3 + torch.arange(3)), 1)
+    plain = (rows[words] * hidden[:, None]).sum(2) + rows[words, 0]
+    ours, expected = (
+        (v, *torch.autograd.grad(v.sin().sum(), (embedded, first, rows))) for v in (values, plain)
+    )
+    torch.testing.assert_close(ours, expected, atol=1e-3, rtol=1e-4)
+
+
+def test_a_step_runs_in_mixed_precision(monkeypatch):
+    exact, autocast = stepped("cpu", "nce")["losses"], torch.autocast
+    for module in (first_layer, updates):
+        monkeypatch.setattr(module, "fixed_shapes", lambda tensor: True)
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: autocast("cpu", torch.bfloat16))
+    mixed = stepped("cpu", "nce")["losses"]
+    assert not mixed.equal(exact)
+    torch.testing.assert_close(mixed, exact, atol=0, rtol=0.02)
+
+
 def test_nce_by_hand():
     # Two noise words from a uniform distribution over four: each word is expected 0.5 times.
     loss = Nce(torch.full((4,), 0.25), samples=2, batch_size=1)

@@ -27,13 +27,8 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CU
 
 
 def train(task, output, corpora=("seed",), **keywords):
-    keywords = (
-        TINY
-        | QUICK
-        | READING
-        | {"in_domain": task / "seed", "epochs": 2, "device": "cpu"}
-        | keywords
-    )
+    usual = {"in_domain": task / "seed", "epochs": 2, "device": "cpu"}
+    keywords = TINY | QUICK | READING | usual | keywords
     return nnjm.train([task / name for name in corpora], output=output, **keywords)
 
 

@@ -1,0 +1,139 @@
+"""The speed of the joint model at the sizes of Durrani et al. 2016, beside plain torch.
+
+Training runs on the first 100,000 es-en pairs, under their 20,000 and 40,000 commonest words.
+"""
+
+import time
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+import numpy as np
+import polars as pl
+import torch
+from corpora import first_pairs
+from torch import nn
+from torch.nn.functional import softplus
+
+from ldpt.corpus.options import CorpusOptions
+from ldpt.decode.networks import JointModels, mixture_of
+from ldpt.ini.document import Ini
+from ldpt.nnjm import methods, scoring
+from ldpt.nnjm.devices import join_team
+from ldpt.nnjm.examples import Examples, seed_vocabulary
+from ldpt.nnjm.settings import Shape, Training
+from ldpt.nnjm.training import ROUND_STEPS, Task, Trainer
+from ldpt.pipelines.ini import with_joint_models
+from ldpt.pipelines.nnjm.using import write_export
+from ldpt.pipelines.nnjm.workspace import Workspace, opened_workspace
+
+SHAPE, SETTINGS = Shape(), Training()
+HYPOTHESES = 1000  # of a sentence; they are other sentences' translations, so the cache is no help
+
+
+def best_rate(work: Callable[[], int], seconds: float) -> float:
+    """Items a second in the fastest of several calls, after one to warm up."""
+    work()
+    rates, deadline = [], time.perf_counter() + seconds
+    while len(rates) < 2 or time.perf_counter() < deadline:
+        started = time.perf_counter()
+        rates.append(work() / (time.perf_counter() - started))
+    return max(rates)
+
+
+def our_training(workspace: Workspace, examples: Examples) -> Callable[[], int]:
+    task = Task(examples=examples, dev=None, settings=SETTINGS)
+    trainer = Trainer(methods.untrained(task, SHAPE), task, workspace.team)
+
+    def work() -> int:
+        trainer.round(ROUND_STEPS)
+        return ROUND_STEPS * trainer.step_examples
+
+    return work
+
+
+def plain_training(examples: Examples) -> Callable[[], int]:
+    """The obvious code: dense first layer, SGD, and one draw of noise for a whole batch."""
+    words, size, steps = examples.vocabulary, SETTINGS.batch_size, 10
+    embed = nn.Embedding(len(words.source) + len(words.target), SHAPE.embedding, sparse=True)
+    layer = nn.Linear(words.inputs * SHAPE.embedding, SHAPE.hidden)
+    output = nn.Embedding(len(words.target), SHAPE.hidden, sparse=True)
+    nn.init.uniform_(output.weight, -0.01, 0.01)
+    model = nn.ModuleList([embed, layer, output]).to(examples.text.device)
+    optimiser, unigram = torch.optim.SGD(model.parameters(), lr=0.1), scoring.unigram(examples)
+    cut = examples.shuffled(0, steps * size, (0,))
+    batches = list(zip(cut.contexts.split(size), cut.targets.split(size), strict=True))
+
+    def work() -> int:
+        for contexts, targets in batches:
+            hidden = layer(embed(contexts).flatten(1)).relu()
+            noise = unigram.multinomial(SETTINGS.noise, replacement=True)
+            true = (hidden * output(targets)).sum(1) - np.log(SETTINGS.noise)
+            false = hidden @ output(noise).T - np.log(SETTINGS.noise)
+            loss = (softplus(-true).sum() + softplus(false).sum()) / size
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+        loss.item()  # waits for a GPU
+        return steps * size
+
+    return work
+
+
+def look_ups(workspace: Workspace, folder: Path) -> tuple[Callable[[], int], Callable[[], int]]:
+    """The decoder's feature, and a plain forward pass. Both know 10,000 words of each side."""
+    bitext, rows = workspace.corpora.bitext, workspace.corpora.rows[0]
+    vocabulary = seed_vocabulary(bitext, rows, Shape(source_words=10_000, target_words=10_000))
+    examples = workspace.examples(vocabulary, 0)
+    network = methods.untrained(Task(examples=examples, dev=None, settings=SETTINGS), SHAPE)
+    write_export(network, folder, None, "unk")
+    ini = with_joint_models(Ini(folder / "moses.ini", ["[feature]", "[weight]"]), [folder], str)
+    words = pl.Series(["<unk>", "<s>", "</s>", *bitext.target.words()])
+    feature = JointModels([mixture_of(f) for f in ini.of_type("BilingualNPLM")], words)
+    sentence, turns = bitext.source.words()[-20:], count()
+
+    def ours() -> int:
+        first = next(turns) * HYPOTHESES % (len(rows) - HYPOTHESES)
+        cuts = bitext.target.offsets[first : first + HYPOTHESES + 1]
+        tokens = bitext.target.tokens[cuts[0] : cuts[-1]] + 3
+        positions = np.arange(len(tokens), dtype=np.int32) % len(sentence)
+        feature.score(sentence, tokens, positions, cuts - cuts[0])
+        return len(tokens)
+
+    tower, cut = network.towers[0], examples.shuffled(0, 1000, (0,))
+    contexts, targets = cut.contexts.cpu(), cut.targets.cpu()
+
+    def plain() -> int:
+        hidden = tower.embeddings[contexts].flatten(1) @ tower.first.flatten(0, 1)
+        return len(((hidden + tower.first_bias).relu() * tower.output[targets]).sum(1))
+
+    return ours, plain
+
+
+def report(what: str, ours: float, plain: float) -> None:
+    click.echo(f"{what}: {ours:,.0f} a second; plain torch {plain:,.0f}; ratio {ours / plain:.2f}")
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--threads", default=2, help="For training.")
+@click.option("--device", default="cpu", help="For training.")
+@click.option("--seconds", default=8.0, help="For each timing of training.")
+def main(data: Path, threads: int, device: str, seconds: float) -> None:
+    with TemporaryDirectory() as name, join_team(device, threads, alone=True) as team:
+        corpus = first_pairs(data / "es-en/mix", 100_000, Path(name))
+        with opened_workspace([corpus], CorpusOptions("es", "en"), team, {}, None) as workspace:
+            vocabulary = seed_vocabulary(workspace.corpora.bitext, workspace.corpora.rows[0], SHAPE)
+            examples = workspace.examples(vocabulary, 0, ends=True)
+            sizes = f"{len(vocabulary.source):,} and {len(vocabulary.target):,} words"
+            works = our_training(workspace, examples), plain_training(examples)
+            report(f"Examples, {sizes}, {team}", *(best_rate(work, seconds) for work in works))
+            torch.set_num_threads(1)
+            works = look_ups(workspace, Path(name))
+            report("Look-ups, one thread", *(best_rate(work, 1) for work in works))
+
+
+if __name__ == "__main__":
+    main()
