@@ -53,6 +53,10 @@ class Model:
             )  # fmt: skip
         return pl.scan_parquet(parts, glob=False)
 
+    def __fspath__(self) -> str:
+        """A model may be given wherever its folder may."""
+        return str(self.path)
+
     def __repr__(self) -> str:
         return f"Model({str(self.path)!r})"
 
