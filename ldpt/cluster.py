@@ -70,6 +70,7 @@ def connect(address: str, marks: list[Path]) -> Iterator[Cluster]:
     """Join a scheduler. The files `marks` are written for a while, and workers must see them."""
     with needs_extra("cluster", "--scheduler"):
         import distributed
+        from distributed.comm.core import CommClosedError
     terms = _Terms(__version__, marks, secrets.token_hex())
     with ExitStack() as stack:
         try:
@@ -90,7 +91,7 @@ def connect(address: str, marks: list[Path]) -> Iterator[Cluster]:
                 "Give the workers more memory for each thread, and run the same command again.",
             ) from None
         except Exception as error:
-            lost = isinstance(error, CancelledError | distributed.comm.CommClosedError)
+            lost = isinstance(error, CancelledError | CommClosedError)
             if client.status == "running" and not lost:
                 raise
             raise ClusterError(

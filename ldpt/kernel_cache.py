@@ -16,7 +16,8 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import caching, serialize, types
+from numba.core import caching, serialize
+from numba.core.types.containers import BaseTuple
 
 from ldpt.files import atomic_file
 from ldpt.progress import log
@@ -83,7 +84,7 @@ def _type_names(arguments: Any) -> list[Any]:
     """The name of a tuple's type does not say what its fields are called."""
     return [
         (str(kind), getattr(kind, "fields", ()), _type_names(kind))
-        if isinstance(kind, types.BaseTuple)
+        if isinstance(kind, BaseTuple)
         else str(kind)
         for kind in arguments
     ]
