@@ -14,18 +14,18 @@ from measures import cross_entropy
 import ldpt
 
 TASKS = ("help", "pydocs", "legal", "medical")
-SYSTEMS = ("instance-weighting", "rewrite", "rewrite-no-dev", "rewrite-table-only")
+SYSTEMS = ("instance-weighting", "rewrite", "rewrite-table-only")
 
 
 def build(system: str, mix: Path, task: Path, output: Path) -> ldpt.Model:
-    """`rewrite-table-only` has not even the word tables."""
+    """`rewrite-table-only` has neither word tables nor a dev set."""
     seed, dev = (Path(f"{task}.{part}") for part in ("seed", "dev"))
     if system == "instance-weighting":
         own = ldpt.train(seed, output=output / "seed", source="es", target="en", no_lm=True)
         return ldpt.combine([own, mix], output=output / "model", method=system, dev=dev)
     return ldpt.rewrite(
         mix / "phrase-table.gz" if system == "rewrite-table-only" else mix,
-        in_domain=seed, dev=None if system == "rewrite-no-dev" else dev,
+        in_domain=seed, dev=dev if system == "rewrite" else None,
         output=output / "model", smoothing="none", source="es", target="en",
     )  # fmt: skip
 

@@ -55,7 +55,7 @@ class Combination:
     @property
     def orientations(self) -> ReorderingModel | None:
         table = self.models[0].reordering
-        return table and ReorderingModel.named(table.stored.reordering or "")
+        return ReorderingModel.named(table.stored.reordering or "") if table else None
 
     @property
     def has_links(self) -> bool:
@@ -110,7 +110,7 @@ class Combination:
             return union.columns(score), union.has
         if self.method == COUNTED and score in LEXICAL:  # for want of word counts
             return union.columns("joint") * union.columns(score), union.columns("joint")
-        contexts = np.ones(union.has.shape)
+        contexts: Array = np.ones(union.has.shape)
         if self.method == COUNTED or score in self.normalised:
             direct = score.endswith("given_f")
             known = (

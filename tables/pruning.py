@@ -66,8 +66,8 @@ def _pruned(
     for table in tables:
         frame = rows.read(store / table.name)
         if pruning.sources is not None:
-            wanted = pl.scan_parquet(part_files(pruning.sources), glob=False)
-            wanted = wanted.filter(rows.holds).unique().collect(engine="streaming")
+            sources = pl.scan_parquet(part_files(pruning.sources), glob=False)
+            wanted = sources.filter(rows.holds).unique().collect(engine="streaming")
             frame = frame.join(wanted, "source", "semi", maintain_order="left")
         if pruning.limits and table.reordering is None:
             frame = frame.filter(pruning.limits)

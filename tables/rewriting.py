@@ -61,7 +61,7 @@ class Totals(NamedTuple):
     entries: int  # of the old table
     recounted: int  # those of them that the corpus has
     added: int
-    count: float  # the sum of the old counts
+    plain: float  # the sum of the old counts
     weighted: float
 
 

@@ -5,7 +5,8 @@
 
 import numpy as np
 
-from ldpt.kernels import Array, inline, kernel
+from ldpt.bare_kernels import bare_kernel, step
+from ldpt.kernels import Array
 
 # What can be wrong with a line.
 SOUND, BLANK, NO_SOURCE, FEW_FIELDS, LABEL, BAD_SCORE, SCORE_COUNT = range(7)
@@ -19,72 +20,77 @@ _POWERS = 10.0 ** np.arange(80)
 _LARGEST = float(np.finfo(np.float32).max)
 
 
-@inline
+@step
+def _byte(text: Array, at: int) -> int:
+    return text[np.uint64(at)]  # an unsigned index spares numba's test for negative ones
+
+
+@step
 def _is_blank(byte: int) -> bool:
     return (byte == _SPACE) | (byte == _TAB)
 
 
-@inline
+@step
 def _ends_field(text: Array, at: int) -> bool:
-    if text[at] == _BAR:
-        return text[at + 1] == _BAR and text[at + 2] == _BAR
-    return text[at] == _NEWLINE
+    if _byte(text, at) == _BAR:
+        return _byte(text, at + 1) == _BAR and _byte(text, at + 2) == _BAR
+    return _byte(text, at) == _NEWLINE
 
 
-@inline
+@step
 def _digits(text: Array, at: int, value: float) -> tuple[int, float]:
     """Append the run of digits at `at` to `value`."""
-    while _ZERO <= text[at] <= _NINE:
-        value = value * 10 + (text[at] - _ZERO)
+    while _ZERO <= _byte(text, at) <= _NINE:
+        value = value * 10 + (_byte(text, at) - _ZERO)
         at += 1
     return at, value
 
 
-@inline
+@step
 def read_number(text: Array, start: int) -> tuple[int, float]:
     """Read a decimal number. It is NaN if there is none, or if 32 bits cannot hold it."""
-    first = start + (text[start] == _MINUS or text[start] == _PLUS)
+    first = start + (_byte(text, start) == _MINUS or _byte(text, start) == _PLUS)
     at, value = _digits(text, first, 0.0)
     whole, decimals = at - first, 0
-    if text[at] == _POINT:
+    if _byte(text, at) == _POINT:
         point = at
         at, value = _digits(text, point + 1, value)
         decimals = at - point - 1
     power = -float(decimals)
-    if text[at] == _LOWER_E or text[at] == _UPPER_E:
+    if _byte(text, at) == _LOWER_E or _byte(text, at) == _UPPER_E:
         mark = at
-        first = mark + 1 + (text[mark + 1] == _MINUS or text[mark + 1] == _PLUS)
+        first = mark + 1 + (_byte(text, mark + 1) == _MINUS or _byte(text, mark + 1) == _PLUS)
         at, exponent = _digits(text, first, 0.0)
-        power += -exponent if text[mark + 1] == _MINUS else exponent
+        power += -exponent if _byte(text, mark + 1) == _MINUS else exponent
         if at == first:
             value = np.nan
     scale = _POWERS[int(abs(power))] if abs(power) < len(_POWERS) else 10.0 ** abs(power)
     value = value / scale if power < 0 else value * scale
     if whole + decimals == 0 or not value <= _LARGEST:
         value = np.nan
-    return at, -value if text[start] == _MINUS else value
+    return at, -value if _byte(text, start) == _MINUS else value
 
 
-@inline
+@step
 def _read_numbers(
     text: Array, at: int, numbers: Array, row: int, first: int, stop: int
 ) -> tuple[int, int]:
     """Read a field into numbers[first:stop, row]. Returns its end and length, -1 if unreadable."""
     column = first
     while True:
-        while _is_blank(text[at]):
+        while _is_blank(_byte(text, at)):
             at += 1
         if _ends_field(text, at):
             return at, column - first
         at, value = read_number(text, at)
-        if np.isnan(value) or not (_is_blank(text[at]) or _ends_field(text, at)):
+        if np.isnan(value) or not (_is_blank(_byte(text, at)) or _ends_field(text, at)):
             return at, -1
         if column < stop:
             numbers[column, row] = value
         column += 1
 
 
-@inline
+@step
 def _read_words(text: Array, at: int, chars: Array, field: int, put: int) -> tuple[int, int, int]:
     """Copy a field with single blanks. Returns its end, the copy's end, and its number of words.
 
@@ -92,32 +98,32 @@ def _read_words(text: Array, at: int, chars: Array, field: int, put: int) -> tup
     """
     words = 0
     while True:
-        while _is_blank(text[at]):
+        while _is_blank(_byte(text, at)):
             at += 1
         if _ends_field(text, at):
             return at, put, words
         if words:
-            chars[field, put] = _SPACE
+            chars[np.uint64(field), np.uint64(put)] = _SPACE
             put += 1
         start = at
-        while not (_is_blank(text[at]) or _ends_field(text, at)):
-            chars[field, put] = text[at]
+        while not (_is_blank(_byte(text, at)) or _ends_field(text, at)):
+            chars[np.uint64(field), np.uint64(put)] = _byte(text, at)
             put += 1
             at += 1
-        if text[start] == _OPEN and text[at - 1] == _CLOSE:
+        if _byte(text, start) == _OPEN and _byte(text, at - 1) == _CLOSE:
             return at, put, -1
         words += 1
 
 
-@inline
+@step
 def _link_fault(text: Array, at: int, source_words: int, target_words: int) -> int:
     while True:
-        while _is_blank(text[at]):
+        while _is_blank(_byte(text, at)):
             at += 1
         if _ends_field(text, at):
             return SOUND
         dash, source = _digits(text, at, 0.0)
-        if dash == at or text[dash] != _MINUS:
+        if dash == at or _byte(text, dash) != _MINUS:
             return BAD_LINK
         at, target = _digits(text, dash + 1, 0.0)
         if at == dash + 1:
@@ -126,7 +132,7 @@ def _link_fault(text: Array, at: int, source_words: int, target_words: int) -> i
             return LINK_RANGE
 
 
-@kernel
+@bare_kernel
 def scan_lines(
     text: Array, starts: Array, fields: int, scores: int,
     chars: Array, cuts: Array, numbers: Array, faults: Array,
@@ -141,7 +147,7 @@ def scan_lines(
             cuts[column, row + 1] = cuts[column, row]
         at, fault, source_words, target_words = starts[row], SOUND, 0, 0
         for field in range(fields):
-            if field and text[at] == _NEWLINE:
+            if field and _byte(text, at) == _NEWLINE:
                 if field < 3:
                     fault = FEW_FIELDS if field == 2 or source_words else BLANK
                 break
@@ -165,24 +171,24 @@ def scan_lines(
             if fault != SOUND:
                 break
         if fault == SOUND:
-            while _is_blank(text[at - 1]):
+            while _is_blank(_byte(text, at - 1)):
                 at -= 1
             put = cuts[TAIL, row]
-            while text[at] != _NEWLINE:
-                chars[TAIL, put] = text[at]
+            while _byte(text, at) != _NEWLINE:
+                chars[TAIL, np.uint64(put)] = _byte(text, at)
                 put += 1
                 at += 1
             cuts[TAIL, row + 1] = put
         faults[row] = NO_SOURCE if fault == SOUND and source_words == 0 else fault
 
 
-@kernel
+@bare_kernel
 def hash_sources(text: Array, starts: Array, hashes: Array) -> None:
     """The FNV-1a hash of each line's first field, without its blanks. hashes: uint32 [lines]."""
     for row in range(len(starts)):
         at, value = starts[row], 2166136261
         while not _ends_field(text, at):
-            if not _is_blank(text[at]):
-                value = ((value ^ text[at]) * 16777619) & 0xFFFFFFFF
+            if not _is_blank(_byte(text, at)):
+                value = ((value ^ _byte(text, at)) * 16777619) & 0xFFFFFFFF
             at += 1
         hashes[row] = value

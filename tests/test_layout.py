@@ -27,7 +27,7 @@ def within(name, modules):
 @pytest.mark.parametrize(
     ("package", "allowed"),
     [
-        ("tables", {"ldpt.tables", "ldpt.jobs", "ldpt.manifest"}),
+        ("tables", {"ldpt.tables", "ldpt.bare_kernels", "ldpt.jobs", "ldpt.manifest"}),
         ("nnjm", {"ldpt.nnjm", "ldpt.resources", "ldpt.__version__"}),
     ],
 )

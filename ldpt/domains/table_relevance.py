@@ -67,7 +67,7 @@ class Judge:
         ]
         words = np.diff(phrases.source[1]) + np.diff(phrases.target[1])
         moves = np.clip(np.log(new) - np.log(old), -_WIDEST_MOVE, _WIDEST_MOVE) * ("links" in frame)
-        own = _features(*sums, words, frame["in_seed"].to_numpy())
+        own = _features(sums[0], sums[1], words, frame["in_seed"].to_numpy())
         return np.vstack([own, moves / np.sqrt(words)], dtype=np.float32), new, old
 
 
@@ -113,7 +113,7 @@ def learn_relevance(
     fit = pair_weights.fit(frame, features, seed, held_out)
 
     new = adapted(counts[_SEED])
-    columns = {}
+    columns: dict[str, Array] = {}
     for names, own in (("count", *WORD_SCORES), new), (base("count", *WORD_SCORES), counts[_OLD]):
         shares = words.shares(own, words.source), words.shares(own, words.target)
         columns |= dict(zip(names, (own, *shares), strict=True))

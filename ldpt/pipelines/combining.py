@@ -105,7 +105,7 @@ def combine(
         if dev is not None:
             held_out, read = _dev_tables(job, work, dev, options, settings)
             described.append(read | {"role": "dev"})
-        ranges, summary = ranges_of(job, *work.models, held_out), {}
+        ranges, summary = ranges_of(job, *work.models, held_out), dict[str, Any]()
         if method in (LINEAR, COUNTED):
             words = _word_counts(job, work, held_out) if method == COUNTED else None
             work, summary = weighed(job, work, given, held_out, ranges, words)

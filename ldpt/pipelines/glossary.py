@@ -31,7 +31,7 @@ def write_glossary(model: Model, file: Path) -> int:
     store.require(model, "phrases", "relevance", "A glossary needs an adapted or rewritten model.")
     store.require(model, "phrases", "count_fe", "A glossary needs a table with three counts.")
     words = pl.concat(map(_one_word_entries, _pieces(model)))
-    mean = float(words["count"].sum() / (words["total"].sum() or 1))
+    mean = float(words["count"].sum()) / float(words["total"].sum() or 1)
     plain = [_function_words(words, side, mean) for side in ("source", "target")]
     candidates = (_terms(frame, plain, mean) for frame in _pieces(model))
     terms = store.greatest(candidates, MOST_TERMS, pl.col("keyness")).drop("keyness")

@@ -97,11 +97,8 @@ def rewrite(
         index = build_index(job, read.bitext, max_phrase_length, settings.reordering_type)
         domain = Domain.of("", read.kept, read.rows[seed], None if dev is None else read.rows[-1])
         run = _Run(job, given, read, seed, index, domain, settings, added, add_seed, draft)
-        tables = rewritten.described(old, added)
-        if mix or old.phrases.has_counts:
-            tables, summary = run.by_relevance(old, tables)
-        else:
-            tables, summary = run.by_interpolation(old, tables)
+        adapt = run.by_relevance if mix or old.phrases.has_counts else run.by_interpolation
+        tables, summary = adapt(old, rewritten.described(old, added))
         roles = ["mix"] * seed + ["seed", "dev"]
         manifest = Manifest(
             command="rewrite", source=options.source, target=options.target, tables=tables,
@@ -163,7 +160,7 @@ class _Run:
         written, totals = rewrite_tables(job, work, ranges, tables, self.folder)
         return written, bits | summary | {
             "method": "sentences" if recount else "words", "was_smoothed": was_smoothed,
-            "added": totals.added, "mean_weight": float(totals.weighted / totals.count),
+            "added": totals.added, "mean_weight": float(totals.weighted / totals.plain),
             "recounted": totals.recounted / totals.entries,
         }  # fmt: skip
 
