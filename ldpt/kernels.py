@@ -14,6 +14,7 @@ from ldpt.kernel_cache import keep_on_disk
 from ldpt.progress import log
 
 Array = NDArray[Any]
+Int = Any  # a position in a kernel: numba takes int and np.int64 for one type, and mypy does not
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 

@@ -6,7 +6,7 @@ Throughout, the source span is s..t and the target span u..v, both inclusive.
 import numpy as np
 
 from ldpt.bitext import Bitext
-from ldpt.kernels import Array, inline, kernel
+from ldpt.kernels import Array, Int, inline, kernel
 from ldpt.tables.layout import TYPES
 from ldpt.tables.occurrences import record_words, set_link, set_record
 
@@ -95,7 +95,7 @@ def _cores(source: Array, target: Array, limit: int) -> Array:
 
 
 @inline
-def _margins(source: Array, s: int, t: int, limit: int) -> tuple[int, int]:
+def _margins(source: Array, s: Int, t: Int, limit: int) -> tuple[int, int]:
     """How far the source span may grow over unlinked words, on either side alone."""
     first, last = s, t
     while first > 0 and source[first - 1, 1] < 0 and t - first + 1 < limit:
@@ -150,7 +150,7 @@ def _widen(
 
 
 @inline
-def _linked(links: Array, target: Array, source_words: int, i: int, j: int) -> bool:
+def _linked(links: Array, target: Array, source_words: int, i: int, j: Int) -> bool:
     """Whether i-j is a link. The corners before and after the sentence count as links."""
     found = (i == -1 and j == -1) or (i == source_words and j == len(target))
     if 0 <= j < len(target):
@@ -161,7 +161,7 @@ def _linked(links: Array, target: Array, source_words: int, i: int, j: int) -> b
 
 @inline
 def _by_words(
-    target: Array, row: int, s: int, t: int, before: bool, after: bool, forward: int
+    target: Array, row: Int, s: int, t: int, before: bool, after: bool, forward: int
 ) -> int:
     found = _RIGHT
     if before != after:
@@ -175,7 +175,7 @@ def _by_words(
 
 @kernel
 def _by_blocks(
-    blocks: Array, row: int, s: int, t: int, before: bool, after: bool, forward: int
+    blocks: Array, row: Int, s: int, t: int, before: bool, after: bool, forward: int
 ) -> int:
     before, after = before and not after, after and not before
     earlier = later = False

@@ -75,8 +75,8 @@ def links_of(records: Array, limit: int) -> tuple[Array, Array]:
         for word in range(records.shape[1] - 1):
             bits = records[k, word + 1] if word else records[k, 1] >> LINKS_AT << LINKS_AT
             while bits:
-                bit = np.uint64(64 * word + lowest_bit(bits) - LINKS_AT)
-                links[used, 0], links[used, 1] = positions[bit, 0], positions[bit, 1]
+                place = np.uint64(64 * word + lowest_bit(bits) - LINKS_AT)
+                links[used, 0], links[used, 1] = positions[place, 0], positions[place, 1]
                 used += 1
                 bits &= bits - 1
         cuts[k + 1] = used

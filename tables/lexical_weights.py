@@ -8,7 +8,7 @@ import numpy as np
 
 from ldpt.bitext import mapped
 from ldpt.files import atomic_file
-from ldpt.kernels import Array, inline, kernel
+from ldpt.kernels import Array, Int, inline, kernel
 from ldpt.tables.numbers import LEAST_SCORE, as_printed
 
 Ragged = tuple[Array, Array]  # values in a row, and the [rows + 1] int64 offsets that cut them
@@ -46,9 +46,9 @@ class WordTable:
 
 
 @inline
-def _home(key: int, size: int) -> int:
+def _home(key: Int, size: int) -> Int:
     mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
-    return np.int64(((mixed >> np.uint64(32)) * np.uint64(size)) >> np.uint64(32))  # type: ignore[return-value]
+    return np.int64(((mixed >> np.uint64(32)) * np.uint64(size)) >> np.uint64(32))
 
 
 @kernel

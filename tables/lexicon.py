@@ -60,7 +60,7 @@ def count_words(
     tables = [WordTable(folder / f"table-{k}", *work.nulls) for k in range(len(columns))]
     for k, table in enumerate(tables):
         parts = (load_arrays(folder / f"scored-{number}", 2) for number in partitions)
-        table.write(sum(sizes), ((keys, *scores[k]) for keys, scores in parts))
+        table.write(sum(sizes), ((keys, scores[k, 0], scores[k, 1]) for keys, scores in parts))
     return tables
 
 

@@ -10,7 +10,7 @@ With phrases of up to seven words that makes 16 bytes. The words themselves stay
 import numpy as np
 
 from ldpt.bitext import Side
-from ldpt.kernels import Array, inline, kernel
+from ldpt.kernels import Array, Int, inline, kernel
 
 LINKS_AT = 14
 SOURCE, TARGET = 0, 1
@@ -27,7 +27,7 @@ def sentences_of(records: Array) -> Array:
 
 @inline
 def set_record(
-    records: Array, k: int, sentence: int, s: int, t: int, u: int, v: int, orientations: int
+    records: Array, k: int, sentence: int, s: int, t: int, u: Int, v: Int, orientations: int
 ) -> None:
     """Fill row k but for its links. The source span is s..t and the target span u..v."""
     records[k, 0] = (sentence << 32) | (s << 16) | u

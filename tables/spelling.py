@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from ldpt.kernels import Array, copy_bytes, inline, kernel, load_word, store_word
+from ldpt.kernels import Array, Int, copy_bytes, inline, kernel, load_word, store_word
 from ldpt.tables.text import strings
 
 _BLANK, _DASH, _ZERO = b" -0"
@@ -42,7 +42,7 @@ def _spell(words: Array, cuts: Array, text: Array, starts: Array) -> tuple[Array
 
 
 @inline
-def _put_position(spelt: Array, at: int, position: int, after: int) -> int:
+def _put_position(spelt: Array, at: int, position: Int, after: int) -> int:
     end = at + 1 + (position > 9) + (position > 99) + (position > 999) + (position > 9999)
     for place in range(end - 1, at, -1):
         spelt[place] = _ZERO + position % 10

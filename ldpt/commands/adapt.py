@@ -1,4 +1,5 @@
 import re
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -22,7 +23,7 @@ def _by_domain(_context: click.Context, _option: click.Parameter, values: tuple[
     return named
 
 
-def _switch(part: str, what: str) -> Any:
+def _switch(part: str, what: str) -> Callable[[Any], Any]:
     return click.option(
         f"--adapt-{part}/--no-adapt-{part}", default=True, help=f"Adapt the {what}."
     )

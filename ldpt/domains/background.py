@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -130,10 +131,11 @@ def _score(
     shares = map_array(folder / "shares")
     scores = np.zeros((len(sentences), shares.shape[1]), np.float32)
     for number, words in sides:
+        totals, scales = load_arrays(folder / f"totals-{number}", 2)
         _add_scores(
             scores, sentences.start, sentences.step, words.side.tokens, words.side.offsets,
             words.own, map_array(folder / f"rows-{number}"), map_array(folder / f"counts-{number}"),
-            *load_arrays(folder / f"totals-{number}", 2), shares, np.float32(leave_out),
+            totals, scales, shares, np.float32(leave_out),
         )  # fmt: skip
     return scores / np.float32(len(sides))
 
@@ -152,7 +154,7 @@ def _add_scores(
             weight += left_out * shares[sentence, k]
         end = offsets[sentence + 1]
         for start in range(offsets[sentence], end, _FLUSH):
-            pooled = 1.0
+            pooled: Any = 1.0
             for k in range(domains):
                 products[k] = 1
             for token in range(start, min(start + _FLUSH, end)):

@@ -1,7 +1,7 @@
 """The E-step's sums: each sentence's log likelihood in and out of each domain."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +50,8 @@ def _count_words(folder: Path, side: tuple[int, Words]) -> Path:
 def _summed(job: Job, folder: Path, parts: list[_Part], backoff: float) -> Array:
     # A result is as long as the corpus, so each worker gets one task. Integer sums allow that.
     batches = [parts[worker :: job.workers] for worker in range(min(job.workers, len(parts)))]
-    return sum(job.map("Scoring sentences", partial(_score, folder, backoff), batches)) * UNIT
+    sums = job.map("Scoring sentences", partial(_score, folder, backoff), batches)
+    return reduce(np.add, sums) * UNIT
 
 
 def _score(folder: Path, backoff: float, parts: list[_Part]) -> Array:

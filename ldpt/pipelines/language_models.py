@@ -20,7 +20,8 @@ Paths = StrPath | Sequence[StrPath]
 
 def as_paths(paths: Paths) -> tuple[str, ...]:
     """One path or several, as strings."""
-    return tuple(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    several: Sequence[StrPath] = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return tuple(os.fspath(path) for path in several)
 
 
 @dataclass(frozen=True, slots=True)
