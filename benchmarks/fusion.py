@@ -52,13 +52,13 @@ class Models:
         return nnjm.interpolate(models, dev=self.dev, method=method, output=output, **self.reading)
 
     def weighted(self, output: Path) -> Any:
-        """The mix as `adapt` weighs it, and the seed. An epoch is shorter, so there are more."""
+        """The mix as `adapt` weighs it, and the seed. Epochs are half as long, and twice as many."""
         tables = self.work / "adapted"
         if not tables.exists():
             ldpt.adapt(self.mix, **self._keywords(tables))
         weights = ldpt.load(tables).sentences.collect()["weight"].fill_null(0).to_numpy()
         weights = np.append(weights, np.ones(len(read_lines(f"{self.seed}.de.xz"))))
-        return self.train(output, self.mix, self.seed, epochs=15, weights=weights)
+        return self.train(output, self.mix, self.seed, epochs=2 * MIX_EPOCHS, weights=weights)
 
     def by_domain(self, output: Path) -> Any:
         """The in-domain tower, fused with one for each domain that `discover` finds in the mix."""

@@ -18,7 +18,7 @@ def affiliate(
     for s in range(len(link_offsets) - 1):
         start, length = target_offsets[s], target_offsets[s + 1] - target_offsets[s]
         link, stop = link_offsets[s], link_offsets[s + 1]
-        left = -1  # the last linked target position
+        left = np.int64(-1)  # the last linked target position
         while left < length:
             if link < stop:
                 right, first = np.int64(links[link, 1]), link

@@ -102,8 +102,8 @@ class Update:
             if self._clip is not None:
                 gradient = gradient.clamp(-self._clip, self._clip)
             if name in rows:
-                squares = self.state[f"{k}.{name}.square"]
-                _adagrad(tensor, squares, rows[name], gradient, rate * _ROW_RULES[name].rate)
+                sums = self.state[f"{k}.{name}.square"]
+                _adagrad(tensor, sums, rows[name], gradient, rate * _ROW_RULES[name].rate)
             else:
                 moments = (self.state[f"{k}.{name}.{part}"] for part in ("mean", "square", "steps"))
                 dense.append((tensor, gradient.contiguous(), *moments))

@@ -26,7 +26,7 @@ def tiny_fusion(
     """Train two small models in `output` and fuse them. Returns their dev perplexities."""
     # Matrices this small gain nothing from more threads.
     common: dict[str, Any] = {"in_domain": in_domain, "dev": dev, "device": "cpu", "threads": 1}
-    new = common | {"source": source, "target": target, "learning_rate": 0.02}
+    new: dict[str, Any] = common | {"source": source, "target": target, "learning_rate": 0.02}
     new |= {"embedding": 16, "hidden": 32, "order": 3, "source_window": 2, "noise": 20}
     models = {
         "in-domain": nnjm.train(in_domain, output=output / "in-domain", epochs=2, **new),
