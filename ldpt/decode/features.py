@@ -118,10 +118,10 @@ def _refuse_unsupported(ini: Ini) -> None:
     for feature in ini.features:
         if feature.type not in _KNOWN:
             raise feature.error(f"the decoder does not have the feature {feature.type}", _USE_MOSES)
-        for key, value in feature.options.items():
-            factored = key in ("input-factor", "output-factor", "factor") and value != "0"
-            if factored or key.startswith("sparse") or (key == "factored" and _is_on(value)):
-                raise feature.error(f"the decoder does not support {key}={value}", _USE_MOSES)
+        for key, text in feature.options.items():
+            factored = key in ("input-factor", "output-factor", "factor") and text != "0"
+            if factored or key.startswith("sparse") or (key == "factored" and _is_on(text)):
+                raise feature.error(f"the decoder does not support {key}={text}", _USE_MOSES)
     for section, values in ini.sections.items():
         cause = f"the decoder does not support this [{section}]"
         if section in _SWITCHES and not values:  # its mere presence turns it on

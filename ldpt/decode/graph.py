@@ -100,7 +100,7 @@ def score_extension(system: System, graph: Graph, context: Context, index: int, 
 def _language_models(system: System, graph: Graph, index: int, entry: int, is_last: bool) -> None:
     for model in range(len(system.models.starts)):
         state = graph.states[graph.nodes[index].previous, model]
-        key = (np.int64(state) << 32) + 2 * entry + is_last + 1
+        key = int(np.int64(state) << 32) + 2 * entry + is_last + 1
         cached = graph.cache[mix(key, 0) & (_CACHE_SIZE - 1)]
         if cached.key != key:
             first, end, total = system.offsets[entry], system.offsets[entry + 1], 0.0

@@ -13,7 +13,7 @@ _LEAST = np.iinfo(np.int64).min
 
 @step
 def push(heap: Array, score: float, index: int) -> None:
-    bits = np.int64(np.float32(score).view(np.int32))
+    bits = int(np.int64(np.float32(score).view(np.int32)))
     heap[0] += 1
     _lift(heap, heap[0], ((bits ^ ((bits >> 31) & 0x7FFFFFFF)) << 32) | index)
 

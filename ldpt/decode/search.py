@@ -60,7 +60,7 @@ def _find_fits(system: System, graph: Graph, spans: Array) -> None:
         for length in range(1, spans.shape[1] + 1):
             bits = 0
             for skip in range(min(max(system.distortion_limit - length, 0) + 1, len(spans) - gap)):
-                bits |= np.int64(spans[gap + skip, length - 1] != NONE) << skip
+                bits |= int(spans[gap + skip, length - 1] != NONE) << skip
             graph.fits[gap, length - 1] = bits
 
 

@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sacrebleu.metrics import BLEU, CHRF, TER
+from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics.chrf import CHRF
+from sacrebleu.metrics.ter import TER
 from sacrebleu.significance import PairedTest
 
 from ldpt.decode.settings import MAX_SENTENCE_WORDS, METRICS, RESAMPLES, TOKENISERS
@@ -112,7 +114,7 @@ def _plain(metric: Any, systems: list[_Text]) -> tuple[list[dict[str, Any]], str
 
 
 def _paired(metric: Any, systems: list[_Text]) -> tuple[list[dict[str, Any]], str]:
-    named = [(text.name, text.lines) for text in systems]
+    named: list[tuple[str, Sequence[str]]] = [(text.name, text.lines) for text in systems]
     signatures, scores = PairedTest(named, {"": metric}, None, "bs", RESAMPLES)()
     ((label, signature),) = signatures.items()
     found: list[Any] = scores[label]

@@ -34,12 +34,13 @@ def translate(
     `distinct` keeps only the best derivation of each translation. A model that was built from raw
     text takes raw text and gives readable text, unless `raw` is False.
     """
-    options = {"stack": stack, "n_best": n_best, "distinct": distinct, "raw": raw}
-    return list(translate_lazily(sentences, "sentences", config, threads=threads, **options))
+    return list(
+        translate_lazily(sentences, "sentences", config, stack, n_best, distinct, raw, threads)
+    )
 
 
 def translate_lazily(
-    lines: Iterable[str], name: str, config: StrPath, *, stack: int, n_best: int | None,
+    lines: Iterable[str], name: str, config: StrPath, stack: int, n_best: int | None,
     distinct: bool, raw: bool | None, threads: int | None,
 ) -> Iterator[str]:  # fmt: skip
     """`translate`, in bounded memory. `name` stands for the input in messages."""

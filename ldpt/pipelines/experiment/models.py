@@ -31,22 +31,24 @@ class Models:
     def _build(self, name: str, smoothing: str, folder: Path) -> None:
         task, (general, in_domain) = self.task, self.task.language_models
         mix, seed, dev = map(task.corpus, ("mix", "seed", "dev"))
-        common = task.reading | self.machine | {"output": folder, "smoothing": smoothing}
-        shared = {"lm": [general, in_domain]}
+        common: dict[str, Any] = (
+            task.reading | self.machine | {"output": folder, "smoothing": smoothing}
+        )
+        shared: dict[str, Any] = {"lm": [general, in_domain]}
         if name in ADAPTED:
             ldpt.adapt(mix, in_domain=seed, dev=dev, **ADAPTED[name], **common)
         elif name in ADAPTED_TABLES:
-            settings = ADAPTED_TABLES[name] | shared | {"no_lm": True}
-            ldpt.adapt(mix, in_domain=seed, dev=dev, **settings, **common)
+            settings = ADAPTED_TABLES[name] | shared
+            ldpt.adapt(mix, in_domain=seed, dev=dev, no_lm=True, **settings, **common)
         elif name in COMBINED:
             parts = [self.get(part, "none") for part in ("in-domain", "mix")]
-            fitted = {} if name == "fill-up" else {"dev": dev}
-            ldpt.combine(parts, method=COMBINED[name], **fitted, **shared, **common)
+            held_out = None if name == "fill-up" else dev
+            ldpt.combine(parts, method=COMBINED[name], dev=held_out, **shared, **common)
         elif name == "moore-lewis":
             ldpt.train([*self._selected(), seed], **shared, **common)
         else:
-            own = {"in-domain": {"lm": in_domain}, "mix": {}}.get(name, shared)
-            ldpt.train([task.corpus(corpus) for corpus in _CORPORA[name]], **own, **common)
+            own = {"in-domain": [in_domain], "mix": []}.get(name, [general, in_domain])
+            ldpt.train([task.corpus(corpus) for corpus in _CORPORA[name]], lm=own, **common)
 
     def _selected(self) -> list[Path]:
         """The share of the mix that does best on the dev set, if any does."""

@@ -43,9 +43,9 @@ class Networks:
 
     def _train(self, name: str, folder: Path) -> None:
         mix, seed, dev = map(self.task.corpus, ("mix", "seed", "dev"))
-        common = self.task.reading | self.machine | {"output": folder, "dev": dev}
+        common: dict[str, Any] = self.task.reading | self.machine | {"output": folder, "dev": dev}
         epochs = adapting_after(Training(epochs=self.sizes.epochs)).epochs
-        further = common | {"in_domain": seed, "epochs": epochs}
+        further: dict[str, Any] = common | {"in_domain": seed, "epochs": epochs}
         new = further | {key: getattr(self.sizes, key) for key in ("embedding", "hidden", "epochs")}
         if name == "fine-tuning":
             nnjm.finetune(self.get("all"), **further)

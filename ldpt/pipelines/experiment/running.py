@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -77,7 +76,7 @@ def experiment(
     files |= {name: [model_file(path)] for name, path in networks.items()}
 
     task = open_task(
-        output, [*as_paths(mix), *map(os.fspath, (in_domain, dev, test))], CorpusOptions(**reading),
+        output, [*as_paths(mix), in_domain, dev, test], CorpusOptions(**reading),
         Resources.of(threads, memory, tmp_dir), force=force,
         others=[file for own in files.values() for file in own],
     )  # fmt: skip

@@ -73,12 +73,12 @@ def open_task(
         with atomic_folder(output, marker=_MARKER, force=force, inputs=[*files, *others]) as draft:
             log.info("Preparing the corpora and their language models.")
             task = _prepare(draft, output, corpora, options, resources)
-            record = {
+            marker = {
                 "files": [str(file.resolve()) for file in files],
                 "given": given,
                 "task": task,
             }
-            (draft / _MARKER).write_text(json.dumps(record, indent=2) + "\n")
+            (draft / _MARKER).write_text(json.dumps(marker, indent=2) + "\n")
     record = read_record(folder / _MARKER)
     if record.get("given") != given:
         raise LdptError(
