@@ -35,7 +35,8 @@ def main(data: Path, pairs: int, model: Path | None) -> None:
         folder = Path(name)
         if model is None:
             mix, model = first_pairs(data / "es-en/mix", pairs, folder), folder / "mix"
-            ldpt.train(mix, output=model, source="es", target="en", no_lm=True, reordering="none")
+            # Not in this process: its children would report its peak memory as their own.
+            cost([*LDPT, "train", mix, "-s", "es", "-t", "en", "--no-lm", "-o", model])
         table, lines = model / "phrase-table.gz", ldpt.load(model).manifest.tables[0].entries
         tiny, quarter = (first_lines(table, n, folder / f"{n}.gz") for n in (10, lines // 4))
         peer = cost(["sh", "-c", 'gzip -dc "$0" | gzip -1', table]).seconds

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from io import BytesIO
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,7 +25,7 @@ from ldpt.tables.parsing import (
     stop_if_fatal,
     warn_of,
 )
-from ldpt.tables.parts import line_order, part_files, write_part
+from ldpt.tables.parts import compressed_lines, line_order, part_files, write_part, write_text
 from ldpt.tables.ranges import Range, detached, source_order
 
 _SORTED_ROWS, _WORD_ROWS = 200_000, 1_000_000  # what one task holds
@@ -42,12 +43,21 @@ class _Block(NamedTuple):
     skipped: list[Problem]
 
 
-def store_table(job: Job, reader: TableReader, folder: Path) -> tuple[LineLayout, int]:
-    """Store a phrase or reordering table in `folder`. Returns its layout and its entries."""
+def store_table(
+    job: Job, reader: TableReader, folder: Path, text: Path | None = None
+) -> tuple[LineLayout, int]:
+    """Store a phrase or reordering table in `folder`, and print it to the file `text`, if given.
+
+    Returns its layout and its entries.
+    """
     first = next(reader.blocks)
     form = _with_guessed_names(reader.form, first)
-    task = partial(_store_block, form, folder)
-    blocks = job.run(f"Reading {form.path.name}", task, enumerate(chain([first], reader.blocks)))
+    task, blocks = partial(_store_block, form, folder, text is not None), list[_Block]()
+    items = enumerate(chain([first], reader.blocks))
+    with text.open("wb") if text else BytesIO() as sink:
+        for block, printed in job.map(f"Reading {form.path.name}", task, items):
+            blocks.append(block)
+            sink.write(printed)
     warn_of(problem for block in blocks for problem in block.skipped)
     blocks = [block for block in blocks if block.rows]
     if not blocks:
@@ -65,6 +75,8 @@ def store_table(job: Job, reader: TableReader, folder: Path) -> tuple[LineLayout
             form.path, min(disorder),
         )  # fmt: skip
         _sort(job, folder)
+        if text:
+            write_text(job, folder, form.layout, text)
     return form.layout, sum(block.rows for block in blocks)
 
 
@@ -82,19 +94,23 @@ def _with_guessed_names(form: TableForm, block: tuple[int, bytes]) -> TableForm:
     return replace(form, scores=scores)
 
 
-def _store_block(form: TableForm, folder: Path, item: tuple[int, tuple[int, bytes]]) -> _Block:
+def _store_block(
+    form: TableForm, folder: Path, prints: bool, item: tuple[int, tuple[int, bytes]]
+) -> tuple[_Block, bytes]:
     frame, problems = form.parse(*item[1])
     stop_if_fatal(problems)
     if frame.is_empty():
-        return _Block(0, 0, (), None, 0, 0, problems)
-    write_part(frame.drop("line"), folder, item[0])
+        return _Block(0, 0, (), None, 0, 0, problems), b""
+    part = frame.drop("line").to_arrow()
+    write_part(part, folder, item[0])
     keys, lines = frame.select(line_order()).to_series(), frame["line"]
     least = frame.select(pl.min_horizontal(form.scores)).to_series()
     disorder = next(iter(lines[1:].filter(keys[1:] < keys[:-1])), None)
-    return _Block(
+    block = _Block(
         len(frame), lines[0], (keys[0], keys[-1]), disorder,
         int((least == 0).sum()), int((least < 0).sum()), problems,
     )  # fmt: skip
+    return block, compressed_lines(part, form.layout) if prints else b""
 
 
 def _sort(job: Job, folder: Path) -> None:

@@ -12,7 +12,6 @@ from ldpt.pipelines.systems import find_system, pointed_at, store_system
 from ldpt.progress import log
 from ldpt.resources import Resources
 from ldpt.tables.lexicon_text import write_word_tables
-from ldpt.tables.parts import write_text
 
 
 def import_(
@@ -34,9 +33,7 @@ def import_(
         atomic_folder(output, marker=MANIFEST, force=force, inputs=found.files) as draft,
         start_job(output, resources) as job,
     ):
-        tables = store_system(job, found, draft)
-        for table in tables:
-            write_text(job, draft / "store" / table.name, table.layout, draft / table.file)
+        tables = store_system(job, found, draft, text=True)
         if found.words:
             write_word_tables(draft / "store/lexicon", draft)
         manifest = Manifest(

@@ -74,8 +74,13 @@ def find_system(given: StrPath | Sequence[StrPath]) -> System:
     return _of_tables([table for file in files for table in _tables_in(file)])
 
 
-def store_system(job: Job, system: System, model: Path) -> tuple[StoredTable, ...]:
-    """Fill the store of the folder `model`. The result matches `system.tables` one for one."""
+def store_system(
+    job: Job, system: System, model: Path, *, text: bool = False
+) -> tuple[StoredTable, ...]:
+    """Fill the store of the folder `model`. With `text`, print the tables there too.
+
+    The result matches `system.tables` one for one.
+    """
     stored: list[StoredTable] = []
     for table in system.tables:
         earlier = sum(bool(other.reordering) == bool(table.reordering) for other in stored)
@@ -84,7 +89,9 @@ def store_system(job: Job, system: System, model: Path) -> tuple[StoredTable, ..
         if table.reordering:
             name, file = f"reordering{number}", f"reordering-table{number}.{table.reordering}.gz"
         reader = TableReader(table.path, table.scores)
-        layout, entries = store_table(job, reader, model / "store" / name)
+        layout, entries = store_table(
+            job, reader, model / "store" / name, model / file if text else None
+        )
         stored.append(
             StoredTable(
                 name=name, file=file, layout=layout, entries=entries, reordering=table.reordering

@@ -98,6 +98,7 @@ def test_an_unsorted_table_is_sorted_in_pieces(tmp_path, monkeypatch, caplog):
     lines = sorted({f"{phrase()} ||| {phrase()} ||| 1 1 1 1\n" for _ in range(1_000)})
     (tmp_path / "table").write_text("".join(rng.sample(lines, len(lines))))
     assert text(round_trip(tmp_path, tmp_path / "table") / "phrase-table.gz") == "".join(lines)
+    assert text(tmp_path / "model/phrase-table.gz") == "".join(lines)
     assert len(list((tmp_path / "model/store/phrases").iterdir())) > 3
     assert "not in byte order" in caplog.text
 
@@ -119,6 +120,7 @@ def test_word_tables_are_joined_in_pieces(tmp_path, monkeypatch):
 
 def test_an_ini_changes_only_in_its_paths(system, tmp_path):
     folder = round_trip(tmp_path, system)
+    assert text(tmp_path / "model/phrase-table.gz") == PHRASES
     expected = INI.replace("tables/pt", f"{folder}/phrase-table.gz")
     assert text(folder / "moses.ini") == expected.replace(
         "tables/rt", f"{folder}/{REORDERING_FILE}"
