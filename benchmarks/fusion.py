@@ -52,7 +52,7 @@ class Models:
         return nnjm.interpolate(models, dev=self.dev, method=method, output=output, **self.reading)
 
     def weighted(self, output: Path) -> Any:
-        """The mix as `adapt` weighs it, and the seed. Epochs are half as long, and twice as many."""
+        """The mix as `adapt` weighs it, and the seed. Its epochs are half as long."""
         tables = self.work / "adapted"
         if not tables.exists():
             ldpt.adapt(self.mix, **self._keywords(tables))
