@@ -97,7 +97,7 @@ class Combination:
         """The models' reordering tables, with each pair's count."""
         tables = [model.reordering for model in self.models if model.reordering]
         frames = [table.read(rows, *table.scores) for table in tables]
-        if not phrases:
+        if not (phrases and frames):
             return [frame.with_columns(joint=1.0) for frame in frames]
         frames = [alongside(f, own, "joint") for f, own in zip(frames, phrases, strict=True)]
         if self.only_known:

@@ -244,3 +244,17 @@ def test_a_seed_of_one_pair_is_added_uncalibrated(rewrite, tmp_path, caplog):
 def test_what_cannot_be_rewritten_is_explained(system, rewrite, old_text, new_text, message):
     with pytest.raises(ldpt.InputError, match=message):
         rewrite(system(ini=INI.replace(old_text, new_text)))
+
+
+def test_weights_are_fitted_for_tables_without_reordering(
+    system, old, train, rewrite, bits, corpora, tmp_path
+):
+    table = system(lambda row: row[:3]).with_name("pt")
+    assert bits(rewrite(table), old) < bits(old, old)
+    tables = [model.path / "phrase-table.gz" for model in (train("seed"), old)]
+    for method in ("linear", "instance-weighting"):
+        mixed = ldpt.combine(
+            tables, output=tmp_path / method, method=method, dev=corpora / "dev", **LANGUAGES
+        )
+        found = mixed.manifest.summary
+        assert found["cross_entropy_after"] < found["cross_entropy_before"]
