@@ -74,7 +74,7 @@ def check_preprocessing(record: Any) -> None:
                 return
     raise LdptError(
         "the model's record of how its text was tokenised is damaged",
-        "Write its moses.ini again with `ldpt ini`, or restore the model from a copy.",
+        "Write its moses.ini again with `ldpt ini --reset`, or restore the model from a copy.",
     )
 
 

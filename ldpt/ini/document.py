@@ -1,7 +1,7 @@
 """Any moses.ini, as features and weights. An edit changes no line but those that it must."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -192,20 +192,14 @@ class Ini:
         """Add lines at the end of a section, which is opened if there is none."""
         return Ini(self.path, _appended(self.lines, self.sections, section, values))
 
-    def with_section(self, section: str, values: Sequence[str]) -> "Ini":
-        """Replace the values of a section such as [distortion-limit]."""
-        old = self.sections.get(section)
-        if not old:
-            return self.with_values(section, values)
-        return self._changed({v.line: list(values) if v is old[0] else [] for v in old})
-
-    def with_absolute_paths(self, folder: Path | None = None) -> "Ini":
+    def with_absolute_paths(self, folder: Path | None = None, but: Container[str] = ()) -> "Ini":
         """Make each path that leads to a file good from any folder, to write the ini elsewhere.
 
         Given the `folder` that it is for, a path that an ini cannot hold may be relative to that.
+        The features named in `but` stay as they are.
         """
         ini = self
-        for feature in self.features:
+        for feature in (feature for feature in self.features if feature.name not in but):
             for key in paths.PATH_OPTIONS:
                 written = feature.options.get(key, "")
                 if written and not (Path(written).is_absolute() and paths.exists(Path(written))):
@@ -259,6 +253,6 @@ def _settings(value: Value) -> dict[str, Any]:
         settings = None
     if not isinstance(settings, dict):
         raise value.error(
-            "the record of the preprocessing is damaged", "Write the ini again with `ldpt ini`."
+            "the record of the preprocessing is damaged", "Write it again: ldpt ini MODEL --reset"
         )
     return settings

@@ -1,10 +1,13 @@
 """The files that an ini names: finding them, and what would keep Moses from reading them."""
 
+import os
+import shlex
 from pathlib import Path
 
 from ldpt.errors import LdptError
 from ldpt.files import StrPath
 from ldpt.ini.syntax import Feature
+from ldpt.manifest import MANIFEST
 from ldpt.progress import log
 
 PATH_OPTIONS = ("path", "source_vocab", "target_vocab", "target-path", "alignment-path")
@@ -49,8 +52,27 @@ def locate(feature: Feature, key: str = "path") -> Path:
         log.warning("%s: %s is gone; using %s. Moses needs that path.", place, written, found[0])
     elif Path.cwd().resolve() / written in found[1:]:
         log.warning("%s: using %s; Moses, started here, would use another.", place, found[0])
+    elif _was_left_behind(feature, found[0]):
+        log.warning(
+            "%s: this model was copied or moved, and still reads %s, which may be another model's "
+            "by now. To use its own files, run: ldpt ini %s",
+            place, found[0], shlex.quote(str(ini.parent)),
+        )  # fmt: skip
     files = (Path(f"{found[0]}{ending}") for ending in _ENDINGS)
     return next(file for file in files if file.exists())
+
+
+def _was_left_behind(feature: Feature, table: Path) -> bool:
+    """Whether the ini of a model folder names another folder's table in place of its own."""
+    folder = feature.value.path.parent
+    own = folder / table.name
+    is_first = feature.type == "PhraseDictionaryMemory" and feature.name.endswith("0")
+    return (
+        is_first
+        and (folder / MANIFEST).is_file()
+        and own.is_file()
+        and own.resolve() != table.resolve()
+    )
 
 
 def unwritable(path: StrPath) -> str | None:
@@ -64,8 +86,8 @@ def spell(path: Path, folder: Path) -> str:
     fault = unwritable(path)
     if fault is None:
         return str(path)
-    if path.is_relative_to(folder) and unwritable(path.relative_to(folder)) is None:
-        return str(path.relative_to(folder))
+    if unwritable(relative := os.path.relpath(path, folder)) is None:
+        return relative
     raise refusal(path, fault)
 
 

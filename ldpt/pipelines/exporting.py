@@ -15,6 +15,7 @@ from ldpt.decode.entries import input_phrases
 from ldpt.errors import InputError, SettingsError, check_choice
 from ldpt.files import StrPath, atomic_folder, read_blocks
 from ldpt.ini.document import Ini
+from ldpt.ini.paths import search
 from ldpt.ini.writing import INI_FILE
 from ldpt.jobs import Job, start_job
 from ldpt.model import Model
@@ -143,8 +144,9 @@ def _write_rest(model: Model, folder: Path, output: StrPath) -> None:
     for file in own:
         shutil.copyfile(model.path / file, folder / file)
     if (model.path / INI_FILE).is_file():
-        ini = Ini.read(model.path / INI_FILE).with_absolute_paths()
-        paths = {feature.name: Path(feature.options.get("path", "")) for feature in ini.features}
+        ini = Ini.read(model.path / INI_FILE)
+        written = {f.name: f.options["path"] for f in ini.features if f.options.get("path")}
+        paths = {name: [*search(ini.path, path), Path(path)][0] for name, path in written.items()}
         copied = {*own, *(table.file for table in model.manifest.tables)}
         # A model that was copied still names its first home. Other systems' files stay theirs.
         homes = [path.parent for path in paths.values() if path.name in copied - {*own}][:1]

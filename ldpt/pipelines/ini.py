@@ -57,7 +57,8 @@ def ini(
     if target.exists() and target.resolve() != folder / INI_FILE and not force:
         raise LdptError(f"{target} exists", "Add --force to replace it, or choose another file.")
 
-    place = partial(_spelling, folder, final, target)
+    start = final if root is not None else target.resolve().parent  # of any relative paths
+    place = partial(_spelling, folder, final, start, target)
     document = _moved(document, folder, place)
     if lm:
         document = document.without(*LANGUAGE_MODELS)
@@ -71,7 +72,7 @@ def ini(
     document = _with_weights(document, weights or {})
 
     _check(document, folder)
-    paths.warn_if_unwritable(final)
+    paths.warn_if_unwritable(start)
     document.write(target)
     log.info("Wrote %s: %s.", target, ", ".join(feature.name for feature in document.features))
     return target
@@ -87,11 +88,11 @@ def _starting_point(model: Path, reset: bool) -> Ini:
     return model_ini(Manifest.read(model), model.resolve())
 
 
-def _spelling(folder: Path, root: Path, target: Path, file: Path) -> str:
+def _spelling(folder: Path, root: Path, start: Path, target: Path, file: Path) -> str:
     protect_inputs(target, [file])
     real = file.parent.resolve() / file.name
     return paths.spell(
-        root / real.relative_to(folder) if real.is_relative_to(folder) else file, root
+        root / real.relative_to(folder) if real.is_relative_to(folder) else file, start
     )
 
 

@@ -71,7 +71,7 @@ def rewrite(
     added = Adaptation(scores=scores).scores == "add"
     settings = TableSettings(smoothing=smoothing, max_phrase_length=max_phrase_length)
     given = Input.of(system)
-    rewritten.check_system(given)
+    rewritten.check_system(given, output)
     settings = replace(settings, reordering=given.system.tables[-1].reordering or "none")
     options = given.reading(CorpusOptions(**reading))
     mix = [] if corpus is None else as_corpora(corpus)

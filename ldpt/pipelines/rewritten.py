@@ -26,7 +26,7 @@ _METHODS = {
 _FEW_RECOUNTED = 0.9
 
 
-def check_system(given: Input) -> None:
+def check_system(given: Input, output: StrPath) -> None:
     """Refuse what cannot be rewritten, before any work."""
     tables = given.system.tables
     if not tables or tables[0].reordering:
@@ -42,6 +42,9 @@ def check_system(given: Input) -> None:
             )
         if given.system.ini:
             given.system.ini.weights_of(feature, feature.integer("num-features"))
+    if given.system.ini:  # the new ini must be able to name the files that stay
+        replaced = [table.feature.name for table in tables if table.feature]
+        given.system.ini.with_absolute_paths(Path(output).resolve(), but=replaced)
 
 
 def described(old: Tables, added: bool) -> list[StoredTable]:

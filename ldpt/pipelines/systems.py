@@ -21,7 +21,7 @@ from ldpt.tables.lexicon_text import WORD_FILES
 from ldpt.tables.parsing import TableReader, find_table, score_names
 
 _INI_NAME = re.compile(r"\.ini(\.|$)", re.IGNORECASE)  # tuning leaves moses.ini.1 and the like
-_MODEL_NAME = re.compile(r"(\w+-)?(msd|mslr|monotonicity|leftright)(-\w+)*")
+_MODEL_NAME = re.compile(r"(\w+-)?(?<![a-z])(msd|mslr|monotonicity|leftright)(?![a-z])(-\w+)*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +104,8 @@ def store_system(
 
 def pointed_at(ini: Ini, files: Mapping[str, str], folder: StrPath) -> Ini:
     """The ini for `folder`, in which the features named in `files` find their file there."""
-    root, ini = Path(folder).resolve(), ini.with_absolute_paths()
+    root = Path(folder).resolve()
+    ini = ini.with_absolute_paths(root, but=files)
     paths.warn_if_unwritable(root)
     for name, file in files.items():
         ini = ini.with_changed(name, {"path": paths.spell(root / file, root)})

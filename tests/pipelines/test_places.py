@@ -1,0 +1,51 @@
+"""Models in folders with odd names, and models that have moved."""
+
+import pytest
+
+import ldpt
+
+PAIRS = [("la pista", "the runway", "0-0 1-1"), ("una pista", "a runway", "0-0 1-1")]
+SEED = [("la pista", "the track", "0-0 1-1")] * 5
+
+
+def translation(config):
+    return ldpt.translate(["pista"], config=config)[0]
+
+
+def test_models_build_on_each_other_below_a_folder_with_a_blank(tmp_path, monkeypatch):
+    (folder := tmp_path / "My Projects").mkdir()
+    monkeypatch.chdir(folder)
+    general, own = ldpt.train(PAIRS, output="general"), ldpt.train(SEED, output="own")
+    made = {
+        ldpt.import_(general, output="imported"): "runway",
+        ldpt.export(own, output="exported"): "track",
+        ldpt.ini(own, output="own.ini"): "track",
+        ldpt.combine([own, general], method="back-off", output="combined"): None,
+        ldpt.rewrite(general, in_domain=SEED, output="rewritten"): None,
+    }
+    monkeypatch.chdir(tmp_path)
+    for system, word in made.items():
+        assert translation(folder / system) in ([word] if word else ["runway", "track"])
+    assert "path=../general/lm.arpa.gz" in (folder / "rewritten/moses.ini").read_text()
+    assert "../" not in (folder / "exported/moses.ini").read_text()
+
+
+def test_rewrite_refuses_a_file_that_no_ini_can_name_before_it_reads_the_seed(tmp_path):
+    general = ldpt.train(PAIRS, output=tmp_path / "my model")
+    with pytest.raises(ldpt.LdptError, match=r"would misread .*my model/lm\.arpa\.gz"):
+        ldpt.rewrite(general, in_domain=tmp_path / "absent", output=tmp_path / "new")
+
+
+def test_a_renamed_model_says_that_it_reads_the_tables_of_its_successor(tmp_path, caplog):
+    old = ldpt.train(PAIRS, output=tmp_path / "model").path.rename(tmp_path / "old")
+    ldpt.train(SEED, output=tmp_path / "model")
+    assert translation(old) == "track"
+    assert f"To use its own files, run: ldpt ini {old}" in caplog.text
+    caplog.clear()
+    assert translation(ldpt.ini(old)) == "runway"
+    assert not caplog.text
+
+
+def test_a_phrase_table_may_have_the_letters_of_a_reordering_model_in_its_name(tmp_path):
+    (table := tmp_path / "msdn.phrase-table").write_text("a ||| x ||| 1 1 1 1\n")
+    assert ldpt.lookup(ldpt.import_(table, output=tmp_path / "model"), "a")["target"][0] == "x"
