@@ -1,4 +1,6 @@
 import json
+import shutil
+import subprocess
 import sys
 
 import pytest
@@ -126,3 +128,13 @@ def test_a_failure_of_moses_is_passed_on(ini, tmp_path, code, message):
     with pytest.raises(ldpt.LdptError, match=f"(?s){message}"):
         ldpt.tune(DEV, config=ini, output=tmp_path / "tuned.ini", moses=moses)
     assert not (tmp_path / "tuned.ini").exists()
+
+
+@pytest.mark.skipif(not shutil.which("moses"), reason="needs a real Moses on the PATH")
+def test_a_real_moses_loads_our_ini_and_agrees_with_the_decoder(demo, tmp_path):
+    options = {"source": "es", "target": "en", "rounds": 1, "moses": "moses"}
+    tuned = ldpt.tune(demo / "dev", config=demo / "model", output=tmp_path / "tuned.ini", **options)
+    with (demo / "test.es").open() as text:
+        printed = subprocess.check_output(["moses", "-v", "0", "-f", tuned], stdin=text, text=True)
+    ours = ldpt.translate(read_lines(demo / "test.es"), config=tuned)
+    assert ours == [line.strip() for line in printed.splitlines()]
