@@ -70,19 +70,20 @@ class _Tasks:
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--pairs", default=100_000, help="How many pairs of the es-en mix to take.")
 @click.option("--part", "parts", type=click.Choice(PARTS), multiple=True, default=PARTS)
-def main(data: Path, pairs: int, parts: tuple[str, ...]) -> None:
+@click.option("--task", "chosen", type=click.Choice(TASKS), multiple=True, default=TASKS)
+def main(data: Path, pairs: int, parts: tuple[str, ...], chosen: tuple[str, ...]) -> None:
     """Adapt to each task of DATA/es-en: with and without a dev set, to three tasks in one run,
     and with each number of iterations up to eight."""
     with tempfile.TemporaryDirectory() as scratch:
         tasks = _Tasks(data / "es-en", first_pairs(data / "es-en/mix", pairs, Path(scratch)))
-        for task in TASKS:
+        for task in chosen:
             if "default" in parts:
                 tasks.report("With --dev", (task,))
             if "no-dev" in parts:
                 tasks.report("Without --dev", (task,), dev=False)
         if "together" in parts:
             tasks.report("Three domains in one run", TASKS[:3])
-        for task in HIDDEN * ("forced" in parts):
+        for task in [task for task in HIDDEN if task in chosen and "forced" in parts]:
             print(f"R-precision by iteration, {task}:", *(f"{p:.3f}" for p in tasks.forced(task)))
 
 
