@@ -62,13 +62,13 @@ class Models:
 
     def by_domain(self, output: Path) -> Any:
         """The in-domain tower, fused with one for each domain that `discover` finds in the mix."""
-        found = ldpt.discover(
-            self.mix, domains=DOMAINS, output=self.work / "domains", force=True, **self.reading
-        )
-        for corpus in found.corpora:
-            if not (self.work / corpus.name).exists():
-                self.train(self.work / corpus.name, corpus)
-        return self.fuse(output, "in", *(corpus.name for corpus in found.corpora))
+        folder, names = self.work / "domains", [f"domain-{k + 1}" for k in range(DOMAINS)]
+        if not folder.exists():
+            ldpt.discover(self.mix, domains=DOMAINS, output=folder, **self.reading)
+        for name in names:
+            if not (self.work / name).exists():
+                self.train(self.work / name, folder / name)
+        return self.fuse(output, "in", *names, epochs=2)
 
     def _keywords(self, output: Path) -> dict[str, Any]:
         return {"in_domain": self.seed, "dev": self.dev, "output": output, **self.reading}
@@ -98,7 +98,6 @@ RECIPES: dict[str, Callable[[Models, Path], Any]] = {
     ),
     "nfm-1-concatenation": lambda m, to: m.fuse(to, "in", "concatenation"),
     "relevance": Models.weighted,
-    "relevance-fine-tuned": lambda m, to: m.finetune(to, "relevance"),
     "nfm-1-relevance": lambda m, to: m.fuse(to, "in", "relevance"),
     "nfm-1-domains": Models.by_domain,
 }
