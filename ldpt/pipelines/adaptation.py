@@ -190,3 +190,5 @@ def _summarise(manifest: Manifest, model: Path) -> None:
         "the dev set" if found["held_out"] == "dev" else "a held-out part of the seed",
         found["cross_entropy_before"], found["cross_entropy_after"],
     )  # fmt: skip
+    if not manifest.settings["adapt_phrases"]:
+        log.info("  With --no-adapt-phrases, the table keeps the first of both pairs of figures.")

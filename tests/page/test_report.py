@@ -96,3 +96,13 @@ def test_no_other_file_is_replaced(tmp_path, run):
     assert page.read_text() == "mine"
     run("report", model, "-o", page, "--force")
     assert "ldpt report" in page.read_text()
+
+
+def test_no_gain_is_claimed_for_phrases_that_were_not_adapted(demo_corpora, tmp_path, run):
+    said = run(
+        "adapt", demo_corpora / "test", "--in-domain", demo_corpora / "dev", "-s", "es", "-t", "en",
+        "--no-adapt-phrases", "--no-lm", "--iterations", 1, "-o", tmp_path / "model",
+    ).stderr  # fmt: skip
+    assert "Cross-entropy of" in said and "the table keeps the first" in said
+    page = text_of(ldpt.report(tmp_path / "model", output=tmp_path / "report.html"))
+    assert "Held-out gain" not in page and "Adaptation helped" not in page
