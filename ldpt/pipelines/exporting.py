@@ -15,12 +15,14 @@ from ldpt.decode.entries import input_phrases
 from ldpt.errors import InputError, SettingsError, check_choice
 from ldpt.files import StrPath, atomic_folder, read_blocks
 from ldpt.ini.document import Ini
-from ldpt.ini.paths import search
+from ldpt.ini.paths import search, spell
+from ldpt.ini.syntax import Feature
 from ldpt.ini.writing import INI_FILE
 from ldpt.jobs import Job, start_job
 from ldpt.model import Model
 from ldpt.pipelines import neural_exports
 from ldpt.pipelines.glossary import write_glossary
+from ldpt.pipelines.ini import EXPORT_FOLDER
 from ldpt.pipelines.systems import pointed_at
 from ldpt.progress import log
 from ldpt.resources import Resources
@@ -137,7 +139,7 @@ def _write_tables(job: Job, model: Model, pruning: Pruning, folder: Path) -> dic
 
 
 def _write_rest(model: Model, folder: Path, output: StrPath) -> None:
-    """The word tables, the model's own language models, and its ini with any tuned weights."""
+    """The word tables, its own language and joint models, and its ini with any tuned weights."""
     if store.has_frame(model, "lexicon"):
         write_word_tables(model.path / "store/lexicon", folder)
     own = [lm.path for lm in model.manifest.language_models if not Path(lm.path).is_absolute()]
@@ -155,4 +157,18 @@ def _write_rest(model: Model, folder: Path, output: StrPath) -> None:
             for name, path in paths.items()
             if path.name in copied and path.parent in (model.path, *homes)
         }
+        for feature in ini.of_type("BilingualNPLM"):
+            if paths[feature.name].parent in (
+                home / EXPORT_FOLDER for home in (model.path, *homes)
+            ):
+                ini = _with_joint_model(ini, feature, model, folder, Path(output).resolve())
+                files[feature.name] = f"{EXPORT_FOLDER}/{paths[feature.name].name}"
         pointed_at(ini, files, output).write(folder / INI_FILE)
+
+
+def _with_joint_model(ini: Ini, feature: Feature, model: Model, folder: Path, root: Path) -> Ini:
+    """Copy the model's own joint model, and point at its vocabularies in `root`."""
+    shutil.copytree(model.path / EXPORT_FOLDER, folder / EXPORT_FOLDER, dirs_exist_ok=True)
+    names = {key: Path(feature.option(key)).name for key in ("source_vocab", "target_vocab")}
+    moved = {key: spell(root / EXPORT_FOLDER / name, root) for key, name in names.items()}
+    return ini.with_changed(feature.name, moved)

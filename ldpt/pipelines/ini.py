@@ -18,6 +18,7 @@ from ldpt.manifest import Manifest
 from ldpt.progress import log
 
 NEW_WEIGHT = 0.1  # where tuning starts for a feature that is added
+EXPORT_FOLDER = "nplm"  # where `adapt --nnjm` puts the joint model for Moses
 _TABLES = ("PhraseDictionary", "ProbingPT")
 _Place = Callable[[Path], str]  # how the new ini spells a file
 
@@ -63,6 +64,8 @@ def ini(
     if lm:
         document = document.without(*LANGUAGE_MODELS)
     document = _with_lms(document, [*_listed(lm), *_listed(add_lm)], place)
+    if reset and not nnjm and (folder / EXPORT_FOLDER).is_dir():
+        nnjm = folder / EXPORT_FOLDER
     if nnjm:
         document = with_joint_models(document, _listed(nnjm), place)
     for line in _listed(features):
@@ -123,10 +126,15 @@ def _with_lms(document: Ini, files: list[StrPath], place: _Place) -> Ini:
 
 
 def with_joint_models(document: Ini, exports: list[StrPath], place: _Place) -> Ini:
-    from ldpt.nnjm.nplm import Files
+    from ldpt.nnjm.nplm import MODEL_FILE, Files
 
     document, memory = document.without("BilingualNPLM"), 0
     for export in exports:
+        if Path(export).is_dir() and not Path(export, MODEL_FILE).exists():
+            raise InputError(
+                export, None, f"this is no exported joint model: it has no {MODEL_FILE}",
+                "Give the folder that `ldpt nnjm export MODEL -o DIR` writes.",
+            )  # fmt: skip
         files = Files.find(export)
         for vocabulary in (files.source_vocab, files.target_vocab):
             if not vocabulary.is_file():

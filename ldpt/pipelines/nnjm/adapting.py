@@ -32,12 +32,12 @@ from ldpt.nnjm.settings import (
     adapting_after,
 )
 from ldpt.nnjm.training import Task
-from ldpt.pipelines.ini import with_joint_models
+from ldpt.pipelines.ini import EXPORT_FOLDER, with_joint_models
 from ldpt.pipelines.nnjm.using import write_export
 from ldpt.pipelines.nnjm.workspace import Workspace, describe, picked, stored_from
 from ldpt.progress import log
 
-MODEL_FOLDER, EXPORT_FOLDER = "nnjm", "nplm"
+MODEL_FOLDER = "nnjm"
 _EPOCH_PAIRS = 1_000_000  # Durrani et al. 2016 gained nothing from more (footnote 6)
 _CANDIDATES = ("fine-tuning", "fusion")  # of two equals the first wins: it has half the size
 _OPTION = re.compile(f"--({'|'.join(ADAPT_OPTIONS).replace('_', '-')})")

@@ -32,6 +32,12 @@ def test_the_dev_winner_is_exported_and_named_in_the_ini(task, tmp_path, run):
     assert "more memory" in result.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
 
+    assert Ini.read(ldpt.ini(output, reset=True)).feature("BLM0").options == feature.options
+    assert "nnjm export" in run("ini", output, "--nnjm", output / "nnjm", status=1).stderr
+    exported = ldpt.export(output, output=tmp_path / "exported")
+    assert str(output) not in (exported / "moses.ini").read_text()
+    assert ldpt.check(exported).filter(severity="error").is_empty()
+
 
 def test_after_divergence_a_second_run_keeps_what_was_learnt(task, tmp_path, monkeypatch):
     trained, original = [], training.Trainer.round
