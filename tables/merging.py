@@ -128,9 +128,12 @@ def printed(values: Array) -> Array:
 def base_columns(union: Union, new: Mapping[str, Array], *, fill: bool) -> dict[str, Array]:
     """The first frame's figures for these columns. A pair that it lacks has 0 or, with `fill`,
     its new scores, since a score that Moses is to read must not be 0."""
+    stored = {"count_fe": "joint"}  # which a table of two counts has as well
     return {
         f"base_{name}": np.where(
-            union.has[0] | (not fill or name in COUNTS), union.column(0, name), values
+            union.has[0] | (not fill or name in COUNTS),
+            union.column(0, stored.get(name, name)),
+            values,
         ).astype(np.float32)
         for name, values in new.items()
     }

@@ -196,6 +196,12 @@ def test_poorer_tables_are_adapted_too(system, old, rewrite, bits, corpora, chan
     assert {len(row[2].split()) for row in rows} == {len(first[2].split())}
     assert {len(row) for row in rows} == {len(first)}
     assert min(float(score) for row in rows for score in row[2].split()) > 0
+    if method != "interpolation":
+        counts = (
+            m.phrases.select(pl.sum(c)).collect().item()
+            for m, c in ((new, "base_count_fe"), (old, "count_fe"))
+        )
+        assert next(counts) == pytest.approx(next(counts), 1e-4)
 
 
 def test_a_tables_own_smoothing_stays_unless_another_is_asked_for(train, old, rewrite):
