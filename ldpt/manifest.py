@@ -56,6 +56,7 @@ class Manifest:
     def read(cls, model: StrPath) -> "Manifest":
         path = Path(model) / MANIFEST
         if not path.is_file():
+            _refuse_near_miss(Path(model))
             raise InputError(
                 model, None, f"this is not a finished ldpt model: it has no {MANIFEST}",
                 "Give a folder that ldpt wrote. `ldpt import` makes one from Moses tables.",
@@ -77,6 +78,25 @@ class Manifest:
                 path, getattr(error, "lineno", None), f"the manifest is damaged ({error})",
                 "Restore it from a copy, or build the model again.",
             ) from None  # fmt: skip
+
+
+def refuse_folder_of_models(folder: Path) -> None:
+    """Point from a folder of models, such as one for each domain, to the models in it."""
+    if models := sorted(str(file.parents[1]) for file in folder.glob(f"[!.]*/{MANIFEST}")):
+        raise InputError(
+            folder, None, "this folder holds models, but is not one itself",
+            f"Give one of them: {', '.join(models[:5])}",
+        )  # fmt: skip
+
+
+def _refuse_near_miss(path: Path) -> None:
+    refuse_folder_of_models(path)
+    if not path.exists():
+        raise InputError(path, None, "there is no such model", "Check the path.")
+    if path.is_file() and (path.parent / MANIFEST).is_file():
+        raise InputError(
+            path, None, "this is one file of a model", f"Give its folder: {path.parent}"
+        )
 
 
 def _table(fields: dict[str, Any]) -> StoredTable:

@@ -223,6 +223,9 @@ def find_table(path: StrPath) -> Path:
             path, None, f"this is a binarised table (Moses's {kinds[0]}), which cannot be read",
             "Give the text table that it was made from, such as model/phrase-table.gz.",
         )  # fmt: skip
+    if file is None and given.is_dir():
+        fix = "Give the file, or the folder that holds it."
+        raise InputError(path, None, "this folder has no moses.ini and no phrase-table.gz", fix)
     if file is None:
         raise InputError(path, None, "there is no such table", "Check the path.")
     return file

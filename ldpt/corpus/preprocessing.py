@@ -96,11 +96,16 @@ class Preprocessor:
             tokens = _AFTER_FULL_STOP.sub(lambda match: match[1] + match[2].title(), tokens)
         if self._tokenises:
             return _detokeniser(self._language).detokenize(tokens.split(" "))
-        return _ENTITY.sub(lambda m: _UNESCAPES[m[0]], tokens) if self._escapes else tokens
+        return unescaped(tokens) if self._escapes else tokens
 
     def _usual_form(self, word: str) -> str:
         lower = word.lower()
         return self._capitals.get(lower, lower)
+
+
+def unescaped(text: str) -> str:
+    """The text without Moses's escapes."""
+    return _ENTITY.sub(lambda match: _UNESCAPES[match[0]], text)
 
 
 def learn_capitals(texts: Iterable[str]) -> str:

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ldpt.decode.features import LANGUAGE_MODELS, TABLES, DecodingPath, Features, reordering_model
+from ldpt.decode.features import TABLES, DecodingPath, Features, reordering_model
 from ldpt.ini.paths import locate
+from ldpt.ini.scores import LANGUAGE_MODELS
 from ldpt.ini.syntax import Feature
 from ldpt.kernels import Array
 from ldpt.lm.query import (

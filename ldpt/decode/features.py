@@ -6,12 +6,12 @@ import numpy as np
 
 from ldpt.errors import InputError, SettingsError
 from ldpt.ini.document import Ini
+from ldpt.ini.scores import LANGUAGE_MODELS
 from ldpt.ini.syntax import Feature
 from ldpt.kernels import Array
 from ldpt.tables.layout import ReorderingModel
 
 TABLES = ("PhraseDictionaryMemory",)
-LANGUAGE_MODELS = ("KENLM", "SRILM", "IRSTLM")
 NETWORKS = ("BilingualNPLM", "BilingualMixture")
 _WITH_STATE = ("LexicalReordering", "Distortion", *LANGUAGE_MODELS, *NETWORKS)
 _KNOWN = ("UnknownWordPenalty", "WordPenalty", "PhrasePenalty", *TABLES, *_WITH_STATE)

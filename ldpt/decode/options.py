@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from ldpt.decode.entries import Entries
-from ldpt.decode.features import LANGUAGE_MODELS, NETWORKS, Features, reordering_model
+from ldpt.decode.features import NETWORKS, Features, reordering_model
 from ldpt.decode.networks import Networks
+from ldpt.ini.scores import LANGUAGE_MODELS
 from ldpt.kernels import Array
 from ldpt.lm.query import LanguageModels
 from ldpt.tables.layout import ORIENTATIONS

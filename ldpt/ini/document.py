@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ldpt import manifest
 from ldpt.errors import InputError, SettingsError
 from ldpt.files import StrPath, atomic_file, read_blocks
 from ldpt.ini import legacy, paths, syntax
@@ -43,6 +44,8 @@ class Ini:
     def read(cls, path: StrPath) -> "Ini":
         """Read an ini, or the moses.ini of a folder."""
         file = Path(path) / "moses.ini" if Path(path).is_dir() else Path(path)
+        if Path(path).is_dir() and not file.exists():
+            manifest.refuse_folder_of_models(Path(path))
         text = b""
         for _, block in read_blocks(file):
             text += block

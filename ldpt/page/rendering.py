@@ -2,17 +2,14 @@
 
 import base64
 import hashlib
-import re
 from importlib.resources import files
 
 import jinja2
 from markupsafe import Markup
 
-from ldpt.corpus.preprocessing import ESCAPES
+from ldpt.corpus.preprocessing import unescaped
 from ldpt.page.content import Content
 
-_CHARACTERS = {entity: character for character, entity in ESCAPES.items()}
-_ENTITY = re.compile("|".join(_CHARACTERS))
 _LONGEST_TEXT = 400
 
 
@@ -46,5 +43,5 @@ def _fixed(number: float | None, digits: int = 2) -> str:
 
 def _text(tokens: str) -> str:
     """Corpus text without Moses's escapes. The template then escapes it for HTML."""
-    text = _ENTITY.sub(lambda match: _CHARACTERS[match[0]], tokens)
+    text = unescaped(tokens)
     return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"

@@ -205,7 +205,10 @@ def _matched(inputs: list[Input], models: list[Tables], needs_counts: bool) -> l
     """The models with just the kinds of table that all have."""
     for each, model in zip(inputs, models, strict=True):
         first, own = models[0].phrases, model.phrases
-        if (first and first.scores) != (own and own.scores) or not (own or model.reordering):
+        if not (own or model.reordering):
+            fix = "Give a model, a moses.ini, a phrase table or a reordering table."
+            raise InputError(each.name, None, "word tables alone cannot be combined", fix)
+        if (first and first.scores) != (own and own.scores):
             raise InputError(
                 each.name, None,
                 f"it has {_scores(model)}, but {inputs[0].name} has {_scores(models[0])}",

@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from ldpt.analysis import store
-from ldpt.corpus.preprocessing import ESCAPES, Preprocessor
+from ldpt.corpus.preprocessing import Preprocessor, unescaped
 from ldpt.model import Model
 
 MOST_TERMS = 5_000
@@ -28,7 +28,8 @@ _TOTAL = pl.max_horizontal(_PLAIN, _COUNT / pl.col("relevance"))  # with the see
 
 def write_glossary(model: Model, file: Path) -> int:
     """The terms with the most evidence come first."""
-    store.require(model, "phrases", "relevance", "A glossary needs an adapted or rewritten model.")
+    fix = "A glossary needs a model of `adapt`, or of `rewrite` with counts or --corpus."
+    store.require(model, "phrases", "relevance", fix)
     store.require(model, "phrases", "count_fe", "A glossary needs a table with three counts.")
     words = pl.concat(map(_one_word_entries, _pieces(model)))
     mean = float(words["count"].sum()) / float(words["total"].sum() or 1)
@@ -89,6 +90,5 @@ def _cell(tokens: str, preprocessor: Preprocessor) -> str:
     """Readable text that a spreadsheet will not run as a formula."""
     text = preprocessor.restore(tokens, sentence=False)
     if text == tokens:
-        for character, entity in reversed(ESCAPES.items()):
-            text = text.replace(entity, character)
+        text = unescaped(text)
     return f"'{text}" if text.lstrip(" ").startswith(_FORMULA) else text

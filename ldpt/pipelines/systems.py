@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ldpt import manifest
 from ldpt.errors import InputError, LdptError, SettingsError
 from ldpt.files import COMPRESSED, StrPath, checksum, find_file
 from ldpt.ini import paths
@@ -43,11 +44,7 @@ class System:
     def files(self) -> list[Path]:
         """All that the system needs, none of which may be overwritten."""
         files = [*(table.path for table in self.tables), *self.words.values()]
-        if self.ini:
-            options = (f.options.get(key) for f in self.ini.features for key in paths.PATH_OPTIONS)
-            found = (paths.search(self.ini.path, path)[:1] for path in options if path)
-            files += [self.ini.path, *(path for places in found for path in places)]
-        return files
+        return files + (system_files(self.ini) if self.ini else [])
 
     def description(self) -> dict[str, object]:
         """Its entry among a manifest's inputs. A pipe cannot be read again for a checksum."""
@@ -59,6 +56,12 @@ class System:
                 for file in files
             ],
         }
+
+
+def system_files(ini: Ini) -> list[Path]:
+    """The ini and the files that it names."""
+    written = filter(None, (f.options.get(key) for f in ini.features for key in paths.PATH_OPTIONS))
+    return [ini.path, *(found for path in written for found in paths.search(ini.path, path)[:1])]
 
 
 def find_system(given: StrPath | Sequence[StrPath]) -> System:
@@ -167,7 +170,9 @@ def _tables_in(path: Path) -> Iterable[Path]:
     found = filter(
         None, (find_file(path / s) for s in ("phrase-table", *sorted(stems), *WORD_FILES))
     )
-    return list(found) or [find_table(path)]
+    if not (tables := list(found)):
+        manifest.refuse_folder_of_models(path)
+    return tables or [find_table(path)]
 
 
 def _is_text(file: Path) -> bool:

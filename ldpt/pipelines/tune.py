@@ -18,8 +18,8 @@ from ldpt.decode.tuning import Translator, tune_weights
 from ldpt.errors import InputError, LdptError
 from ldpt.files import StrPath, protect_inputs
 from ldpt.ini.document import Ini
-from ldpt.ini.paths import PATH_OPTIONS, search
 from ldpt.jobs import start_job
+from ldpt.pipelines.systems import system_files
 from ldpt.progress import log
 from ldpt.resources import Resources
 
@@ -94,12 +94,6 @@ class Decoding:
             return
         with tempfile.TemporaryDirectory(prefix="ldpt-moses-") as folder:
             yield Moses(self.moses, ini, sentences, Path(folder), **options)
-
-
-def system_files(ini: Ini) -> list[Path]:
-    """The ini and the files that it names."""
-    written = (f.options[key] for f in ini.features for key in PATH_OPTIONS if f.options.get(key))
-    return [ini.path, *(found for path in written for found in search(ini.path, path)[:1])]
 
 
 def read_pairs(

@@ -49,3 +49,18 @@ def test_a_renamed_model_says_that_it_reads_the_tables_of_its_successor(tmp_path
 def test_a_phrase_table_may_have_the_letters_of_a_reordering_model_in_its_name(tmp_path):
     (table := tmp_path / "msdn.phrase-table").write_text("a ||| x ||| 1 1 1 1\n")
     assert ldpt.lookup(ldpt.import_(table, output=tmp_path / "model"), "a")["target"][0] == "x"
+
+
+def test_a_near_miss_names_the_model_that_is_meant(tmp_path, monkeypatch, run):
+    monkeypatch.chdir(tmp_path)
+    ldpt.train(PAIRS, output="both/music", no_lm=True)
+    for command, message in (
+        ("lookup both pista", "Give one of them: both/music"),
+        ("translate -f both", "Give one of them: both/music"),
+        ("import both -o new", "Give one of them: both/music"),
+        ("ini both/music/moses.ini", "Give its folder: both/music"),
+        ("lookup absent pista", "there is no such model"),
+        ("check both/music/store", "this folder has no moses.ini"),
+        ("combine both/music/lex.f2e both/music/lex.f2e -o new", "word tables alone"),
+    ):
+        assert message in run(*command.split(), status=1).output

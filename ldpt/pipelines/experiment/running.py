@@ -23,7 +23,8 @@ from ldpt.pipelines.experiment.networks import Networks, Sizes
 from ldpt.pipelines.experiment.task import Task, open_task, read_record
 from ldpt.pipelines.exports import exported, model_file, with_mixture
 from ldpt.pipelines.language_models import Paths, as_paths
-from ldpt.pipelines.tune import Decoding, system_files
+from ldpt.pipelines.systems import system_files
+from ldpt.pipelines.tune import Decoding
 from ldpt.progress import log
 from ldpt.resources import Resources
 from ldpt.tables.settings import ADAPTED_SMOOTHING, SMOOTHINGS
