@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from hypothesis import settings
 import ldpt
 from ldpt.cli import main
 from ldpt.jobs import start_job
+from ldpt.progress import log
 from ldpt.resources import Resources
 from ldpt.samples.corpus import write_corpora
 
@@ -43,6 +45,13 @@ def _own_cache_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def _default_logging():
+    """The command line changes the logger for good. No test may depend on who ran before it."""
+    log.handlers.clear()
+    log.setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")
