@@ -105,7 +105,7 @@ def adapt(
             finish(manifests[domain.name], folder, root)
             if joint_plan:
                 manifests[domain.name].summary["nnjm"] = joint_plan.add_to(
-                    draft, Path(output), job, read, domain, relevance.weights, threads
+                    draft, Path(output), job, read, domain, range(len(roles.mix)), threads
                 )
                 manifests[domain.name].write(folder)
         if named:

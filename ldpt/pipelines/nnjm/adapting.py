@@ -75,7 +75,7 @@ class JointPlan:
 
     def add_to(
         self, draft: Path, output: Path, job: Job, corpora: Corpora, domain: Domain,
-        relevance: NDArray[Any], threads: int | None,
+        mix: range, threads: int | None,
     ) -> dict[str, Any]:  # fmt: skip
         """Add a joint model to a domain's folder and ini in `draft`, and return a summary."""
         if not len(domain.held_out):
@@ -87,7 +87,7 @@ class JointPlan:
             log.info("Training joint models on %s.", team)
             text = Text(corpora.bitext, job.fresh_folder("nnjm"), team.device)
             with job.timed("nnjm"):
-                found = self._models(Workspace(corpora, text, team), domain, relevance, output)
+                found = self._models(Workspace(corpora, text, team), domain, mix, output)
         perplexities = {name: model.summary["dev_perplexity"] for name, model in found.items()}
         name = min(_CANDIDATES, key=perplexities.__getitem__)
         log.info("Keeping the %s, which has the lower dev perplexity.", name)
@@ -104,14 +104,14 @@ class JointPlan:
             file.unlink(missing_ok=True)
 
     def _models(
-        self, workspace: Workspace, domain: Domain, relevance: NDArray[Any], output: Path
+        self, workspace: Workspace, domain: Domain, mix: range, output: Path
     ) -> dict[str, Finished]:
         text, seed = workspace.text, domain.training
         vocabulary = seed_vocabulary(text.bitext, range(seed[0], seed[-1] + 1), self.shape)
         in_seed, in_dev = np.zeros((2, len(text.bitext)))
         in_seed[seed], in_dev[domain.held_out] = 1, 1
-        in_mix = text.weights((range(len(relevance)), relevance))
-        in_mix *= _EPOCH_PAIRS / max(_EPOCH_PAIRS, in_mix.sum())
+        # Not by relevance: that gives a better tower, but a worse fusion with the seed's.
+        in_mix = text.weights((mix, min(1.0, _EPOCH_PAIRS / len(mix))))
         dev = Examples(text, vocabulary, in_dev)
         found: dict[str, Finished] = {}
 
