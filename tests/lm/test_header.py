@@ -11,7 +11,7 @@ KENLM = b"mmap lm http://kheafield.com/code format version 5\n".ljust(88, b"\0")
 
 @pytest.mark.parametrize(
     ("name", "content", "order"),
-    [("a.arpa", ARPA, 2), ("a.arpa.gz", gzip.compress(ARPA), 2), ("a.binlm", KENLM, 5)],
+    [("a.arpa", ARPA, 2), ("a.arpa.gz", gzip.compress(ARPA, mtime=0), 2), ("a.binlm", KENLM, 5)],
 )
 def test_the_order_is_read_and_the_path_made_absolute(tmp_path, monkeypatch, name, content, order):
     monkeypatch.chdir(tmp_path)
