@@ -59,7 +59,7 @@ def test_lists_do_not_depend_on_threads(demo):
         (b"la\n" + b"casa " * 1001, "standard input:2: the line has 1,001 words, but the limit is"),
         ("ñ".encode() * 3_000_000, "standard input:1: the line is longer than the limit"),
         (b"la\nla\n\xf1u\n", "standard input:3: byte 0xF1 is not valid UTF-8"),
-        (gzip.compress(b"la\n"), "unpack it"),
+        (gzip.compress(b"la\n", mtime=0), "unpack it"),
         (b"la ||| the\n", "standard input:1: a sentence cannot hold"),
     ],
     ids=["words", "characters", "latin-1", "gzip", "separator"],
