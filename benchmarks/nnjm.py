@@ -29,7 +29,7 @@ from ldpt.pipelines.ini import with_joint_models
 from ldpt.pipelines.nnjm.using import write_export
 from ldpt.pipelines.nnjm.workspace import Workspace, opened_workspace
 
-SHAPE, SETTINGS = Shape(), Training()
+SHAPE = Shape()
 HYPOTHESES = 1000  # of a sentence; they are other sentences' translations, so the cache is no help
 
 
@@ -43,8 +43,8 @@ def best_rate(work: Callable[[], int], seconds: float) -> float:
     return max(rates)
 
 
-def our_training(workspace: Workspace, examples: Examples) -> Callable[[], int]:
-    task = Task(examples=examples, dev=None, settings=SETTINGS)
+def our_training(workspace: Workspace, examples: Examples, settings: Training) -> Callable[[], int]:
+    task = Task(examples=examples, dev=None, settings=settings)
     trainer = Trainer(methods.untrained(task, SHAPE), task, workspace.team)
 
     def work() -> int:
@@ -54,9 +54,9 @@ def our_training(workspace: Workspace, examples: Examples) -> Callable[[], int]:
     return work
 
 
-def plain_training(examples: Examples) -> Callable[[], int]:
+def plain_training(examples: Examples, settings: Training) -> Callable[[], int]:
     """The obvious code: dense first layer, SGD, and one draw of noise for a whole batch."""
-    words, size, steps = examples.vocabulary, SETTINGS.batch_size, 10
+    words, size, steps = examples.vocabulary, settings.batch_size, 10
     embed = nn.Embedding(len(words.source) + len(words.target), SHAPE.embedding, sparse=True)
     layer = nn.Linear(words.inputs * SHAPE.embedding, SHAPE.hidden)
     output = nn.Embedding(len(words.target), SHAPE.hidden, sparse=True)
@@ -69,9 +69,9 @@ def plain_training(examples: Examples) -> Callable[[], int]:
     def work() -> int:
         for contexts, targets in batches:
             hidden = layer(embed(contexts).flatten(1)).relu()
-            noise = unigram.multinomial(SETTINGS.noise, replacement=True)
-            true = (hidden * output(targets)).sum(1) - np.log(SETTINGS.noise)
-            false = hidden @ output(noise).T - np.log(SETTINGS.noise)
+            noise = unigram.multinomial(settings.noise, replacement=True)
+            true = (hidden * output(targets)).sum(1) - np.log(settings.noise)
+            false = hidden @ output(noise).T - np.log(settings.noise)
             loss = (softplus(-true).sum() + softplus(false).sum()) / size
             optimiser.zero_grad()
             loss.backward()
@@ -87,7 +87,7 @@ def look_ups(workspace: Workspace, folder: Path) -> tuple[Callable[[], int], Cal
     bitext, rows = workspace.corpora.bitext, workspace.corpora.rows[0]
     vocabulary = seed_vocabulary(bitext, rows, Shape(source_words=10_000, target_words=10_000))
     examples = workspace.examples(vocabulary, 0)
-    network = methods.untrained(Task(examples=examples, dev=None, settings=SETTINGS), SHAPE)
+    network = methods.untrained(Task(examples=examples, dev=None, settings=Training()), SHAPE)
     write_export(network, folder, None, "unk")
     ini = with_joint_models(Ini(folder / "moses.ini", ["[feature]", "[weight]"]), [folder], str)
     words = pl.Series(["<unk>", "<s>", "</s>", *bitext.target.words()])
@@ -121,14 +121,16 @@ def report(what: str, ours: float, plain: float) -> None:
 @click.option("--threads", default=2, help="For training.")
 @click.option("--device", default="cpu", help="For training.")
 @click.option("--seconds", default=8.0, help="For each timing of training.")
-def main(data: Path, threads: int, device: str, seconds: float) -> None:
+@click.option("--batch-size", default=Training().batch_size, help="For training.")
+def main(data: Path, threads: int, device: str, seconds: float, batch_size: int) -> None:
+    settings = Training(batch_size=batch_size)
     with TemporaryDirectory() as name, join_team(device, threads, alone=True) as team:
         corpus = first_pairs(data / "es-en/mix", 100_000, Path(name))
         with opened_workspace([corpus], CorpusOptions("es", "en"), team, {}, None) as workspace:
             vocabulary = seed_vocabulary(workspace.corpora.bitext, workspace.corpora.rows[0], SHAPE)
             examples = workspace.examples(vocabulary, 0, ends=True)
             sizes = f"{len(vocabulary.source):,} and {len(vocabulary.target):,} words"
-            works = our_training(workspace, examples), plain_training(examples)
+            works = our_training(workspace, examples, settings), plain_training(examples, settings)
             report(f"Examples, {sizes}, {team}", *(best_rate(work, seconds) for work in works))
             torch.set_num_threads(1)
             works = look_ups(workspace, Path(name))

@@ -33,7 +33,7 @@ def main(data: Path, pairs: int, copies: int, bounded: bool) -> None:
                 "adapt", corpus, "--in-domain", f"{task}.seed", "--dev", f"{task}.dev",
                 "-s", "es", "-t", "en", "-o", model, *options,
             ], folder)  # fmt: skip
-            print_costs(f"{size:,} pairs, {' '.join(options)}\n", whole, stages)
+            print_costs(f"{size:,} pairs, {' '.join(options)}", whole, stages)
             entries = ldpt.load(model).manifest.tables[0].entries
             print(f"  {entries:,} entries, {1e6 * whole.seconds / size:.0f} microseconds a pair")
             return whole.seconds / size
