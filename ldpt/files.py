@@ -6,17 +6,24 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from ldpt.errors import InputError, LdptError
 
 StrPath = str | os.PathLike[str]
+Paths = StrPath | Sequence[StrPath]
 
 COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
 BLOCK_BYTES = 1 << 23
 MAX_LINE_BYTES = 1 << 24
+
+
+def as_paths(paths: Paths) -> tuple[str, ...]:
+    """One path or several, as strings."""
+    several: Sequence[StrPath] = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return tuple(os.fspath(path) for path in several)
 
 
 def find_file(path: StrPath) -> Path | None:

@@ -14,13 +14,13 @@ from ldpt.domains.learning import Relevance, learn
 from ldpt.domains.records import write_records
 from ldpt.domains.roles import Domain, Roles
 from ldpt.domains.settings import EmSettings
-from ldpt.files import StrPath, atomic_folder, stamps
+from ldpt.files import Paths, StrPath, atomic_folder, stamps
 from ldpt.jobs import Job, start_job
 from ldpt.manifest import MANIFEST, Manifest
 from ldpt.model import Model
 from ldpt.pipelines import joint
 from ldpt.pipelines.finishing import finish, suggest_next
-from ldpt.pipelines.language_models import LanguageModels, Paths
+from ldpt.pipelines.language_models import LanguageModels
 from ldpt.pipelines.seeds import ByDomain, Seeds
 from ldpt.progress import log
 from ldpt.resources import Resources

@@ -13,7 +13,7 @@ from ldpt.corpus.warnings import warn_about
 from ldpt.domains.mixing import dev_events
 from ldpt.domains.roles import MOST_HELD_OUT
 from ldpt.errors import InputError, SettingsError, check_choice
-from ldpt.files import StrPath, atomic_folder
+from ldpt.files import Paths, StrPath, as_paths, atomic_folder
 from ldpt.ini.writing import write_ini
 from ldpt.jobs import Job, start_job
 from ldpt.kernels import Array
@@ -22,7 +22,6 @@ from ldpt.manifest import MANIFEST, Manifest
 from ldpt.model import Model
 from ldpt.pipelines.finishing import suggest_next
 from ldpt.pipelines.inputs import Given, Input, counted_tables
-from ldpt.pipelines.language_models import Paths, as_paths
 from ldpt.progress import log
 from ldpt.resources import Resources
 from ldpt.tables.combining import (

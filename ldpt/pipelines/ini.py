@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ldpt.errors import InputError, LdptError, SettingsError
-from ldpt.files import StrPath, protect_inputs
+from ldpt.files import StrPath, as_paths, protect_inputs
 from ldpt.ini import paths
 from ldpt.ini.document import Ini
 from ldpt.ini.scores import LANGUAGE_MODELS, score_count
@@ -63,13 +63,13 @@ def ini(
     document = _moved(document, folder, place)
     if lm:
         document = document.without(*LANGUAGE_MODELS)
-    document = _with_lms(document, [*_listed(lm), *_listed(add_lm)], place)
+    document = _with_lms(document, [*as_paths(lm), *as_paths(add_lm)], place)
     if reset and not nnjm and (folder / EXPORT_FOLDER).is_dir():
         nnjm = folder / EXPORT_FOLDER
     if nnjm:
-        document = with_joint_models(document, _listed(nnjm), place)
-    for line in _listed(features):
-        document = _with_line(document, str(line))
+        document = with_joint_models(document, as_paths(nnjm), place)
+    for line in as_paths(features):
+        document = _with_line(document, line)
     if weights_from is not None:
         document = _with_weights_of(document, Ini.read(weights_from))
     document = _with_weights(document, weights or {})
@@ -79,10 +79,6 @@ def ini(
     document.write(target)
     log.info("Wrote %s: %s.", target, ", ".join(feature.name for feature in document.features))
     return target
-
-
-def _listed(items: StrPath | Sequence[StrPath]) -> list[StrPath]:
-    return [items] if isinstance(items, str | os.PathLike) else list(items)
 
 
 def _starting_point(model: Path, reset: bool) -> Ini:

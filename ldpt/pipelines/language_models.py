@@ -1,27 +1,17 @@
 """Which language models a trained or adapted model gets."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ldpt.bitext import Side
 from ldpt.corpus.reading import Corpora, read_text
 from ldpt.errors import SettingsError
-from ldpt.files import StrPath
+from ldpt.files import Paths, as_paths
 from ldpt.jobs import Job
 from ldpt.kernels import Array
 from ldpt.lm.estimation import check_order, estimate
 from ldpt.lm.header import users_model
 from ldpt.manifest import LanguageModel
-
-Paths = StrPath | Sequence[StrPath]
-
-
-def as_paths(paths: Paths) -> tuple[str, ...]:
-    """One path or several, as strings."""
-    several: Sequence[StrPath] = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return tuple(os.fspath(path) for path in several)
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,12 +19,11 @@ from ldpt.decode.networks import Mixture, mixture_of
 from ldpt.decode.rescoring import joint_scores
 from ldpt.decode.tuning import fit_to_lists
 from ldpt.errors import InputError, SettingsError
-from ldpt.files import StrPath, read_lines
+from ldpt.files import Paths, StrPath, as_paths, read_lines
 from ldpt.ini.document import Ini
 from ldpt.kernels import Array
 from ldpt.pipelines.exports import exported
 from ldpt.pipelines.ini import NEW_WEIGHT
-from ldpt.pipelines.language_models import Paths, as_paths
 from ldpt.progress import log
 
 _PART_LINES = 200_000  # a longer list is scored in parts, and the models are read for each

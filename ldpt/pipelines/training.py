@@ -13,13 +13,13 @@ from ldpt.corpus.reading import as_corpora, corpus_files, fingerprint, read_corp
 from ldpt.corpus.warnings import warn_about
 from ldpt.corpus.weights import read_weights
 from ldpt.errors import SettingsError
-from ldpt.files import StrPath, atomic_folder, stamps
+from ldpt.files import Paths, StrPath, atomic_folder, stamps
 from ldpt.jobs import start_job
 from ldpt.kernels import Array
 from ldpt.manifest import MANIFEST, Manifest
 from ldpt.model import Model
 from ldpt.pipelines.finishing import finish, suggest_next
-from ldpt.pipelines.language_models import LanguageModels, Paths
+from ldpt.pipelines.language_models import LanguageModels
 from ldpt.progress import log
 from ldpt.resources import Resources
 from ldpt.tables.building import build_tables

@@ -13,7 +13,7 @@ from ldpt.decode import settings
 from ldpt.decode.report import score_table
 from ldpt.decode.tuning import carried_over, tune_weights
 from ldpt.errors import SettingsError, check_choice
-from ldpt.files import StrPath, atomic_file, atomic_folder, stamps
+from ldpt.files import Paths, StrPath, as_paths, atomic_file, atomic_folder, stamps
 from ldpt.ini.document import Ini
 from ldpt.nnjm.settings import Shape, Training
 from ldpt.pipelines.evaluate import evaluate
@@ -22,7 +22,6 @@ from ldpt.pipelines.experiment.names import JOINT_MODELS, SYSTEMS, USUAL_SYSTEMS
 from ldpt.pipelines.experiment.networks import Networks, Sizes
 from ldpt.pipelines.experiment.task import Task, open_task, read_record
 from ldpt.pipelines.exports import exported, model_file, with_mixture
-from ldpt.pipelines.language_models import Paths, as_paths
 from ldpt.pipelines.systems import system_files
 from ldpt.pipelines.tune import Decoding
 from ldpt.progress import log
