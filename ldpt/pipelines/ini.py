@@ -121,7 +121,7 @@ def _with_lms(document: Ini, files: list[StrPath], place: _Place) -> Ini:
     return with_language_models(document, [m for m in models.items() if m[0] not in present])
 
 
-def with_joint_models(document: Ini, exports: list[StrPath], place: _Place) -> Ini:
+def with_joint_models(document: Ini, exports: Sequence[StrPath], place: _Place) -> Ini:
     from ldpt.nnjm.nplm import MODEL_FILE, Files
 
     document, memory = document.without("BilingualNPLM"), 0
