@@ -15,7 +15,7 @@ fits the share of each. With c the plain count and s the count in the seed:
 
 import numpy as np
 
-from ldpt.runtime.kernels import Array
+from ldpt.runtime.kernels import Array, kernel
 from ldpt.tables.lexical_weights import Ragged
 from ldpt.tables.smoothing import FIXED_DISCOUNT
 from ldpt.tables.text.numbers import LEAST_SCORE, six_digits
@@ -46,10 +46,17 @@ def word_relevance(ratios: list[Array], phrases: tuple[Ragged, Ragged]) -> Array
     """That score for pairs with these source and target words, given `word_log_ratios`."""
     sums, words = np.zeros((2, len(phrases[0][1]) - 1))
     for of_word, (ids, cuts) in zip(ratios, phrases, strict=True):
-        sums += np.diff(np.append(0, np.cumsum(of_word.take(ids), dtype=np.float64)).take(cuts))
+        _add_ratios(sums, of_word, ids, cuts)
         words += np.diff(cuts)
     levels = np.rint(_STEPS * sums / np.sqrt(words)).astype(np.int64) + _WIDEST * _STEPS
     return _LEVELS.take(levels, mode="clip")
+
+
+@kernel
+def _add_ratios(sums: Array, of_word: Array, ids: Array, cuts: Array) -> None:
+    for phrase in range(len(sums)):
+        for k in range(cuts[phrase], cuts[phrase + 1]):
+            sums[phrase] += of_word[np.uint64(ids[np.uint64(k)])]
 
 
 def lex_ratio(adapted: Array, unadapted: Array) -> Array:

@@ -28,10 +28,10 @@ def line_order() -> "pl.Expr":
     return pl.concat_str("source", pl.lit(" ||| "), "target", pl.lit(" ||| "))
 
 
-def write_part(part: "pl.DataFrame | pa.Table", folder: Path, number: int) -> None:
-    """Store these rows as the part `number` of the table in `folder`."""
-    table = as_arrow(part)
-    with atomic_file(folder / f"part-{number:06}.parquet") as draft:
+def write_part(part: "pl.DataFrame | pa.Table", folder: Path, number: int) -> Path:
+    """Store these rows as the part `number` of the table in `folder`, and return its path."""
+    table, path = as_arrow(part), folder / f"part-{number:06}.parquet"
+    with atomic_file(path) as draft:
         pq.write_table(
             table,
             draft,
@@ -41,6 +41,7 @@ def write_part(part: "pl.DataFrame | pa.Table", folder: Path, number: int) -> No
             write_statistics=["source"],
             store_schema=False,
         )
+    return path
 
 
 def part_files(folder: Path) -> list[Path]:

@@ -117,7 +117,7 @@ def adapt(
                 manifests[domain.name].summary["nnjm"] = joint_stage.add_to(
                     draft, Path(output), job, read, domain, weights.weights
                 )
-                manifests[domain.name].write(folder)
+                manifests[domain.name].write(folder, known=manifests[domain.name].files)
         if named:
             summaries = {name: manifest.summary for name, manifest in manifests.items()}
             (draft / DOMAINS).write_text(json.dumps(summaries, indent=2) + "\n")

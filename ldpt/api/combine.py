@@ -105,7 +105,7 @@ def combine(
             work, summary = with_weights(job, work, given, held_out, ranges, words)
             if words:
                 work = with_words(work, words, draft)
-                write_word_tables(draft / "store/lexicon", draft)
+                write_word_tables(job, draft / "store/lexicon", draft)
         manifest = Manifest(
             command="combine",
             source=options.source,

@@ -79,7 +79,7 @@ def export(
             pruning = replace(pruning, sources=sources)
         if "moses" in formats:
             entries |= moses_files.write_tables(job, opened, pruning, draft)
-            moses_files.write_other_files(opened, draft, output)
+            moses_files.write_other_files(job, opened, draft, output)
         record = {
             "model": str(opened.path),
             "filter": filter and str(filter),

@@ -41,7 +41,7 @@ def import_(
     ):
         tables = store_system(job, found, draft, text=True)
         if found.words:
-            write_word_tables(draft / "store/lexicon", draft)
+            write_word_tables(job, draft / "store/lexicon", draft)
         manifest = Manifest(
             command="import",
             source=source or (preprocessing or {}).get("source"),

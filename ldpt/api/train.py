@@ -75,11 +75,13 @@ def train(
         language_models = models.build(job, read, draft, read.kept)
         index = build_index(job, read.bitext, max_phrase_length, settings.reordering_type)
         digest = None if weights is None else hashlib.sha256(counts.data).hexdigest()
+        built = build_tables(job, index, counts, settings, None, draft)
         manifest = Manifest(
             command="train",
             source=options.source,
             target=options.target,
-            tables=build_tables(job, index, counts, settings, None, draft),
+            tables=built.tables,
+            files=built.files,
             language_models=language_models,
             settings=asdict(settings) | {"weights_sha256": digest},
             inputs=read.inputs,

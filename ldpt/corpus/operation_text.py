@@ -21,7 +21,7 @@ from ldpt.lm.operations import (
 )
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array, copy_bytes, kernel
-from ldpt.tables.buckets import map_array, save_arrays
+from ldpt.tables.array_files import map_array, save_arrays
 
 _SHARD_TOKENS = 250_000
 _JUMP_BYTES = 16  # the longest name of a jump, with a blank

@@ -74,7 +74,7 @@ class AdaptedModelWriter:
             self.sets.weights(0, own),
             settings.adaptation,
         )
-        tables = build_tables(
+        built = build_tables(
             job,
             self.index,
             weights,
@@ -98,7 +98,8 @@ class AdaptedModelWriter:
             command="adapt",
             source=read.options.source,
             target=read.options.target,
-            tables=tables,
+            tables=built.tables,
+            files=built.files,
             language_models=language_models,
             sequence_models=further,
             settings=asdict(settings.em)

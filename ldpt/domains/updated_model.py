@@ -134,7 +134,7 @@ class UpdatedModelWriter:
         plain = replace(settings, smoothing="none")
         build_tables(job, index, weights, plain, adaptation, scratch, text=False, evidence=evidence)
         shutil.move(scratch / "store/lexicon", self.folder / "store/lexicon")
-        write_word_tables(self.folder / "store/lexicon", self.folder)
+        write_word_tables(job, self.folder / "store/lexicon", self.folder)
         for table in tables:
             self.old._parts(table.name)  # verifies them
         stores = self.old.path / "store", scratch / "store"

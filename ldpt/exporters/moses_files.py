@@ -75,13 +75,13 @@ def named_files(model: Model) -> list[Path]:
         return []  # only an export for Moses needs the ini, and it reports the fault
 
 
-def write_other_files(model: Model, folder: Path, output: StrPath) -> None:
+def write_other_files(job: Job, model: Model, folder: Path, output: StrPath) -> None:
     """Write the word tables, the model's own language and joint models, and its moses.ini.
 
     `folder` is the draft that will be renamed to `output`. The ini keeps any tuned weights.
     """
     if queries.has_frame(model, "lexicon"):
-        write_word_tables(model._parts("lexicon")[0].parent, folder)
+        write_word_tables(job, model._parts("lexicon")[0].parent, folder)
     own = [lm.path for lm in model.manifest.language_models if not Path(lm.path).is_absolute()]
     own += model.manifest.sequence_models
     for file in own:

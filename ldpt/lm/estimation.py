@@ -34,15 +34,8 @@ from ldpt.runtime.files import atomic_file, gzip_member, join_files
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array, kernel
 from ldpt.runtime.progress import log
-from ldpt.tables.buckets import (
-    bucket_order,
-    load_arrays,
-    merge_pieces,
-    read_bucket,
-    read_pieces,
-    save_arrays,
-    write_sorted,
-)
+from ldpt.tables.array_files import load_arrays, save_arrays
+from ldpt.tables.buckets import Shuffle, bucket_order, write_sorted
 
 ORDERS = range(2, 7)  # what a standard build of Moses loads
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
@@ -63,10 +56,10 @@ class _ScratchFiles:
         return partial(empty_on_disk, self.folder) if partition in self.on_disk else np.empty
 
     def file(self, kind: str, length: int, partition: int) -> Path:
-        return self.folder / kind / f"{length}-{partition}"
+        return self.files(kind, length).file(partition)
 
-    def files(self, kind: str, length: int) -> list[Path]:
-        return [self.file(kind, length, partition) for partition in range(self.partitions)]
+    def files(self, kind: str, length: int) -> Shuffle:
+        return Shuffle(self.folder / kind / str(length), self.partitions)
 
 
 def check_order(order: int) -> None:
@@ -117,9 +110,9 @@ def _write_parts(
 
     def merge(kind: str) -> None:
         for length in range(2, order + 1):
-            merge_pieces(job, work.files(kind, length))
+            work.files(kind, length).merge_pieces(job)
 
-    merge_pieces(job, shards)
+    shards.merge_pieces(job)
     counted = run("Counting n-grams", partial(_count, work, shards))
     shutil.rmtree(folder / "occurrences")
     sizes, all_counts_of_counts, unigrams = (
@@ -162,7 +155,7 @@ def _framed_parts(work: _ScratchFiles, sizes: list[int]) -> list[str]:
     parts = [member("opening", printing.opening(sizes))]
     for length in range(1, work.order + 1):
         parts += [member(f"title-{length}", printing.section_title(length))]
-        parts += work.files("text", length)
+        parts += map(work.files("text", length).file, range(work.partitions))
     parts += [member("closing", printing.CLOSING)]
     return [str(part.relative_to(work.folder)) for part in parts]
 
@@ -180,10 +173,10 @@ def _discounts(counts_of_counts: Array) -> Array | None:
     return discounts if (discounts >= 0).all() else None
 
 
-def _count(work: _ScratchFiles, shards: list[Path], partition: int) -> tuple[Array, Array, Array]:
+def _count(work: _ScratchFiles, shards: Shuffle, partition: int) -> tuple[Array, Array, Array]:
     """Round 1. Returns each order's size and counts of counts, and the unigrams' summed counts."""
     empty = work.allocator(partition)
-    rows = read_bucket(shards, partition, np.int32, empty).reshape(-1, work.order + 1)
+    rows = shards.read_bucket(partition, np.int32, empty).reshape(-1, work.order + 1)
     if partition == 0:  # two unigrams that end nothing, each as an occurrence of weight 0
         markers = np.zeros((2, work.order + 1), np.int32)
         markers[:, 0] = UNKNOWN, START
@@ -247,7 +240,7 @@ def _sum_contexts(work: _ScratchFiles, discounts: Array, partition: int) -> None
     empty = work.allocator(partition)
     for length in range(2, work.order + 1):
         width = length - 1 + _COUNT_COLUMNS
-        numbers, starts = read_pieces(work.files("questions", length), partition, np.int32, empty)
+        numbers, starts = work.files("questions", length).read_pieces(partition, np.int32, empty)
         size = len(numbers) // width
         keys, answers = empty((size, length), np.int32), empty((size, 2), np.float32)
         _discount(numbers.reshape(-1, width), np.array(discounts[length - 1]), keys, answers)
@@ -302,7 +295,7 @@ def _print(
     for length in range(1, work.order + 1):
         if length > 1:
             ngrams = load_arrays(work.file("ngrams", length, partition), 3, empty)
-            answers = read_bucket(work.files("answers", length), partition, np.float32, empty)
+            answers = work.files("answers", length).read_bucket(partition, np.float32, empty)
             size, below = len(answers) // 2, (words, probabilities)
             words, probabilities = empty((size, length), np.int32), empty((size,), np.float64)
             _extend(below, tuple(ngrams), answers.reshape(-1, 2), words, probabilities)

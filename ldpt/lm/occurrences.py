@@ -17,7 +17,8 @@ from ldpt.runtime.errors import LdptError
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array, kernel
 from ldpt.runtime.progress import log
-from ldpt.tables.buckets import save_arrays, write_buckets
+from ldpt.tables.array_files import load_arrays, save_arrays
+from ldpt.tables.buckets import Shuffle, write_buckets
 
 MARKERS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
@@ -45,7 +46,7 @@ class Shard:
         return self.side.tokens, offsets, np.array(self.weights)
 
 
-def shuffle(job: Job, texts: Sequence[Text], order: int, folder: Path) -> tuple[list[Path], Array]:
+def shuffle(job: Job, texts: Sequence[Text], order: int, folder: Path) -> tuple[Shuffle, Array]:
     """Write the vocabulary and the occurrences. Returns their files and each partition's size."""
     size = int(np.clip(sum(len(side.tokens) for side, _ in texts) // _TASKS, *_TASK_TOKENS))
     shards = _shards(texts, size)
@@ -55,8 +56,9 @@ def shuffle(job: Job, texts: Sequence[Text], order: int, folder: Path) -> tuple[
     opens = (np.diff(share, prepend=0) > 0) | np.roll(counts >= size, 1)
     opens[: END + 1] = False
     partitions = np.cumsum(opens, dtype=np.int32)
-    save_arrays(folder / "partitions.npy", partitions)
-    files = job.run("Collecting n-grams", partial(_shuffle_shard, folder, order), shards)
+    save_arrays(folder / "partitions", partitions)
+    files = Shuffle(folder / "occurrences", len(shards))
+    job.run("Collecting n-grams", partial(_shuffle_shard, folder, files, order), shards)
     return files, np.bincount(partitions, counts).astype(np.int64)
 
 
@@ -67,7 +69,7 @@ def vocabulary(folder: Path) -> Side:
 
 def word_partitions(folder: Path) -> Array:
     """[words]: the partition that holds the n-grams which end in each word."""
-    return np.load(folder / "partitions.npy")
+    return load_arrays(folder / "partitions", 1)[0]
 
 
 def _shards(texts: Sequence[Text], size: int) -> list[Shard]:
@@ -109,7 +111,7 @@ def _number_words(job: Job, sides: list[Side], shards: list[Shard], folder: Path
     counts[END] = sum(np.count_nonzero(shard.weights) for shard in shards)
     for text, new in enumerate(new_ids):
         np.add.at(counts, new, old_counts[text])
-        save_arrays(folder / f"ids-{text}.npy", new)
+        save_arrays(folder / f"ids-{text}", new)
     if left_out:
         log.warning(
             "An ARPA file cannot hold %s as a word, so the language model leaves out %d tokens. "
@@ -143,14 +145,12 @@ def _list_words(tokens: Array, offsets: Array, weights: Array, seen: Array, coun
     return found
 
 
-def _shuffle_shard(folder: Path, order: int, shard: Shard) -> Path:
+def _shuffle_shard(folder: Path, files: Shuffle, order: int, shard: Shard) -> None:
     tokens, offsets, weights = shard.arrays()
-    ids, partitions = np.load(folder / f"ids-{shard.text}.npy"), word_partitions(folder)
+    ids, partitions = load_arrays(folder / f"ids-{shard.text}", 1)[0], word_partitions(folder)
     rows = np.empty((offsets[-1] - offsets[0] + len(weights), order + 1), np.int32)
     rows = rows[: _list_ngrams(tokens, offsets, weights.view(np.int32), ids, rows)]
-    path = folder / "occurrences" / str(shard.number)
-    write_buckets(path, rows, partitions[rows[:, 0]], int(partitions[-1]) + 1)
-    return path
+    write_buckets(files.file(shard.number), rows, partitions[rows[:, 0]], int(partitions[-1]) + 1)
 
 
 @kernel

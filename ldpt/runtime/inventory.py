@@ -72,15 +72,30 @@ _KINDS = {
 }
 
 
-def file_record(path: Path) -> dict[str, Any]:
-    """A file's entry in an inventory. CRC-32 finds damage as fast as the file can be read."""
-    from isal.isal_zlib import crc32
+class RunningRecord:
+    """The size and checksum of a file whose bytes come piece by piece."""
 
-    size, crc, buffer = 0, 0, memoryview(bytearray(1 << 18))
+    def __init__(self) -> None:
+        self._size = self._crc = 0
+
+    def add(self, piece: bytes | memoryview) -> None:
+        from isal.isal_zlib import crc32  # finds damage as fast as a file can be read
+
+        self._size, self._crc = self._size + len(piece), crc32(piece, self._crc)
+
+    @property
+    def entry(self) -> dict[str, Any]:
+        """The file's entry in an inventory."""
+        return {"bytes": self._size, "crc32": f"{self._crc:08x}"}
+
+
+def file_record(path: Path) -> dict[str, Any]:
+    """Read a file for its entry in an inventory."""
+    record, buffer = RunningRecord(), memoryview(bytearray(1 << 20))
     with path.open("rb", buffering=0) as file:
         while length := file.readinto(buffer):
-            size, crc = size + length, crc32(buffer[:length], crc)
-    return {"bytes": size, "crc32": f"{crc:08x}"}
+            record.add(buffer[:length])
+    return record.entry
 
 
 def file_names(folder: Path) -> list[str]:

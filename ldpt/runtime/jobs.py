@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import secrets
 import shutil
 import time
 from collections import deque
@@ -26,6 +27,7 @@ R = TypeVar("R")
 
 TASK_MEMORY = 400 << 20  # what one task may hold; the size of shards and partitions follows it
 _PROCESS_MEMORY = 600 << 20  # the interpreter, its libraries and the compiled kernels
+_SCRATCH_FORMAT = 2  # raise it when the files of a resumable stage change
 _ONCE = "once"  # the subfolder of a job that cannot be resumed
 
 
@@ -131,24 +133,33 @@ class Job:
         log.debug("Finished %s in %.2f s.", name, seconds, extra={"step": name, "seconds": seconds})
 
     def discard(self, name: str) -> None:
-        """Free the disk of a stage whose every reader has finished."""
-        shutil.rmtree(self.folder / name, ignore_errors=True)
+        """Free the disk of a stage whose every reader has finished. A local worker does it."""
+        folder = self.folder / name
+        if self.is_cluster:
+            _delete(folder)
+        elif folder.exists():
+            trash = folder.rename(self.folder / f".discarded-{secrets.token_hex(4)}")
+            self._executor.submit(_delete, trash)
 
     def expect(self, fingerprint: Any) -> None:
         """Make the job resumable by a run with this description of inputs and settings.
 
         Call it before any work: it moves `folder` to a place that only such runs use.
         """
-        text = json.dumps([__version__, fingerprint], sort_keys=True, default=str)
+        text = json.dumps([__version__, _SCRATCH_FORMAT, fingerprint], sort_keys=True, default=str)
         root, name = self.folder.parent, hashlib.sha256(text.encode()).hexdigest()[:16]
         for other in _resumable(root):
             if other.name != name:
                 log.info("The inputs or settings differ from the last run's: starting afresh.")
-                shutil.rmtree(other, ignore_errors=True)
+                _delete(other)
         self.folder = root / name
         self.folder.mkdir(exist_ok=True)
         if done := sorted(self.folder.glob("*.done"), key=lambda file: file.stat().st_mtime_ns):
             log.info("Resuming after these stages: %s.", ", ".join(file.stem for file in done))
+
+
+def _delete(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _resumable(root: Path) -> list[Path]:
@@ -170,7 +181,7 @@ def start_job(output: StrPath, resources: Resources) -> Iterator[Job]:
         )
     digest = hashlib.sha256(bytes(final)).hexdigest()[:8]
     root = (resources.tmp_dir or final.parent) / f".{final.name}.{digest}.work"
-    shutil.rmtree(root / _ONCE, ignore_errors=True)
+    _delete(root / _ONCE)
     stopped = False
 
     @cache  # both the main thread and the watchdog may call it
@@ -178,7 +189,7 @@ def start_job(output: StrPath, resources: Resources) -> Iterator[Job]:
         if stopped and any(root.glob("*/*.done")) and _resumable(root):
             log.warning("The same command will resume this run. If not, delete %s.", root)
         else:
-            shutil.rmtree(root, ignore_errors=True)
+            _delete(root)
 
     try:
         (root / _ONCE).mkdir(parents=True, exist_ok=True)

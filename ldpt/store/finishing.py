@@ -11,7 +11,10 @@ from ldpt.store.moses_ini import write_ini
 
 
 def finish(manifest: Manifest, draft: Path, output: StrPath) -> None:
-    """Write moses.ini and then the manifest into `draft`, which will become `output`."""
+    """Write moses.ini and then the manifest into `draft`, which will become `output`.
+
+    The manifest's `files` must be empty, or describe files of `draft`.
+    """
     if not manifest.tables[0].entries:
         raise LdptError(
             "no phrase pair could be extracted from the corpus",
@@ -20,7 +23,7 @@ def finish(manifest: Manifest, draft: Path, output: StrPath) -> None:
     for leftover in draft.glob("store/*/.*"):  # half a part, from a worker that was killed
         leftover.unlink()
     write_ini(manifest, draft, Path(output).resolve())
-    manifest.write(draft)
+    manifest.write(draft, known=manifest.files)
 
 
 def suggest_next(manifest: Manifest, output: StrPath) -> None:

@@ -126,8 +126,8 @@ def counted_tables(
     of_all[rows] = 1 if weights is None else weights
     adaptation = None if weights is None else Adaptation()
     plain = replace(settings, smoothing="none")
-    stored = build_tables(job, index, of_all, plain, adaptation, folder, text=False)
-    return ModelTables.of(folder / "store", stored)
+    built = build_tables(job, index, of_all, plain, adaptation, folder, text=False)
+    return ModelTables.of(folder / "store", built.tables)
 
 
 def _is_unchanged(text: Path, model: Model) -> bool:

@@ -33,17 +33,22 @@ _OTHER_FRAMES = ("lexicon", "sentences", "seed", "history")  # in format 1, besi
 _PART = re.compile(r"store/[^/]+/part-[^/]*\.parquet")
 
 
-def record_files(model: Path) -> Inventory:
-    """The inventory of a model folder, with each part's rows and each table part's sources."""
-    return {name: record_of(model, name) for name in file_names(model) if name != MANIFEST}
+def record_files(model: Path, known: Inventory) -> Inventory:
+    """The inventory of a model folder, with each part's rows and each table part's sources.
+
+    The files whose sizes and checksums are `known` are not read for them.
+    """
+    names = (name for name in file_names(model) if name != MANIFEST)
+    return {name: record_of(model, name, known.get(name)) for name in names}
 
 
-def record_of(model: Path, name: str) -> dict[str, Any]:
+def record_of(model: Path, name: str, known: dict[str, Any] | None = None) -> dict[str, Any]:
     """The inventory's entry for one file of a model."""
     if name == INI_FILE:  # without the folders in its paths, which depend on the model's place
         text = re.sub(rb"=\S*/", b"=", (model / name).read_bytes())
         return {"bytes": len(text), "crc32": f"{zlib.crc32(text):08x}"}
-    return file_record(model / name) | (_part_contents(model / name) if is_part(name) else {})
+    record = known or file_record(model / name)
+    return record | (_part_contents(model / name) if is_part(name) else {})
 
 
 def is_part(name: str) -> bool:

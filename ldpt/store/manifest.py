@@ -47,9 +47,13 @@ class Manifest:
     def table(self, name: str) -> StoredTable | None:
         return next((table for table in self.tables if table.name == name), None)
 
-    def write(self, model: Path) -> None:
-        """Write the manifest, with a record of every file that the folder `model` has by now."""
-        replace(self, files=record_files(model), format_version=FORMAT_VERSION)._save(model)
+    def write(self, model: Path, known: Inventory | None = None) -> None:
+        """Write the manifest, with a record of every file that the folder `model` has by now.
+
+        `known` has the sizes and checksums that were noted as files were written.
+        """
+        files = record_files(model, known or {})
+        replace(self, files=files, format_version=FORMAT_VERSION)._save(model)
 
     def _save(self, model: Path) -> None:
         fields = json.loads(json.dumps(asdict(self), allow_nan=False))

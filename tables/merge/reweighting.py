@@ -15,7 +15,7 @@ import polars as pl
 
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
-from ldpt.tables.buckets import load_arrays, save_arrays
+from ldpt.tables.array_files import load_arrays, save_arrays
 from ldpt.tables.layout import COUNTS, LEXICAL, ReorderingModel, StoredTable
 from ldpt.tables.merge import stored_tables
 from ldpt.tables.merge.ranges import Range

@@ -1,6 +1,7 @@
 """Sums over the rows of each target phrase, for a table that is cut into ranges of its sources."""
 
 import math
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,15 +10,8 @@ import polars as pl
 
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
-from ldpt.tables.buckets import (
-    load_arrays,
-    merge_pieces,
-    read_bucket,
-    read_pieces,
-    save_arrays,
-    write_buckets,
-    write_sorted,
-)
+from ldpt.tables.array_files import load_arrays, save_arrays
+from ldpt.tables.buckets import Shuffle, write_buckets, write_sorted
 from ldpt.tables.phrase_keys import number_hashes
 from ldpt.tables.train.index import partition_size
 
@@ -47,34 +41,36 @@ class TargetSums:
         records[:, 0], records[:, 1] = (targets.hash(seed).to_numpy() for seed in (1, 2))
         records.view(np.float64)[:, 2:] = figures.T
         buckets = ((records[:, 0] >> 32) * np.uint64(self.buckets)) >> 32
-        order = write_buckets(self.folder / f"sent-{number}", records, buckets, self.buckets)
+        order = write_buckets(self._sent.file(number), records, buckets, self.buckets)
         save_arrays(self.folder / f"order-{number}", order.astype(np.int32))
 
     def add_up(self, job: Job) -> None:
         """Compute the sums, once every range has sent its figures."""
-        merge_pieces(job, self._files("sent", self.ranges))
+        self._sent.merge_pieces(job)
         job.run("Counting targets", self._add_bucket, range(self.buckets))
-        merge_pieces(job, self._files("sums", self.buckets))
-        for file in self.folder.glob("sent-*"):
-            file.unlink()
+        self._sums.merge_pieces(job)
+        shutil.rmtree(self._sent.folder, ignore_errors=True)
 
     def receive(self, number: int) -> Array:
         """[width, rows]: for each row that the range sent, the sums of its target phrase."""
         (order,) = load_arrays(self.folder / f"order-{number}", 1)
-        files = self._files("sums", self.buckets)
         sums = np.empty((self.width, len(order)))
-        sums[:, order] = read_bucket(files, number, np.float64).reshape(-1, self.width).T
+        sums[:, order] = self._sums.read_bucket(number, np.float64).reshape(-1, self.width).T
         return sums
 
-    def _files(self, kind: str, count: int) -> list[Path]:
-        return [self.folder / f"{kind}-{number}" for number in range(count)]
+    @property
+    def _sent(self) -> Shuffle:
+        return Shuffle(self.folder / "sent", self.ranges)
+
+    @property
+    def _sums(self) -> Shuffle:
+        return Shuffle(self.folder / "sums", self.buckets)
 
     def _add_bucket(self, bucket: int) -> None:
-        files = self._files("sent", self.ranges)
-        words, starts = read_pieces(files, bucket, np.uint64)
+        words, starts = self._sent.read_pieces(bucket, np.uint64)
         records = words.reshape(-1, 2 + self.width)
         ids, _ = number_hashes(np.ascontiguousarray(records[:, :2]))
         sums = np.empty((len(ids), self.width))
         for k, column in enumerate(records.view(np.float64).T[2:]):
             sums[:, k] = np.bincount(ids, column)[ids]
-        write_sorted(self.folder / f"sums-{bucket}", sums, starts // (2 + self.width))
+        write_sorted(self._sums.file(bucket), sums, starts // (2 + self.width))

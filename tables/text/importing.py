@@ -14,7 +14,7 @@ import polars as pl
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.progress import log
-from ldpt.tables.buckets import read_pieces, write_sorted
+from ldpt.tables.buckets import Shuffle, write_sorted
 from ldpt.tables.layout import WORD_SCORES, LineLayout
 from ldpt.tables.merge.ranges import Range, detached, source_order
 from ldpt.tables.parts import compressed_lines, line_order, part_files, write_part, write_text
@@ -130,13 +130,16 @@ def _sort(job: Job, folder: Path) -> None:
     parts, scratch = part_files(folder), job.fresh_folder("sorting")
     bounds = _bounds(job, parts, _SORTED_ROWS)
     runs = [
-        (scratch / f"run-{start}", parts[start : start + _BLOCKS_PER_RUN])
-        for start in range(0, len(parts), _BLOCKS_PER_RUN)
+        parts[start : start + _BLOCKS_PER_RUN] for start in range(0, len(parts), _BLOCKS_PER_RUN)
     ]
-    job.run("Sorting", partial(_scatter, bounds), runs)
+    scattered = Shuffle(scratch, len(runs))
+    job.run(
+        "Sorting", partial(_scatter, bounds), [(scattered.file(k), r) for k, r in enumerate(runs)]
+    )
     for part in parts:
         part.unlink()
-    job.run("Merging", partial(_gather, [run for run, _ in runs], folder), range(len(bounds) + 1))
+    scattered.merge_pieces(job)
+    job.run("Merging", partial(_gather, scattered, folder), range(len(bounds) + 1))
     job.discard("sorting")
 
 
@@ -161,8 +164,8 @@ def _scatter(bounds: list[str], run: tuple[Path, list[Path]]) -> None:
     write_sorted(run[0], np.frombuffer(b"".join(pieces), np.uint8), starts)
 
 
-def _gather(runs: list[Path], folder: Path, number: int) -> None:
-    data, starts = read_pieces(runs, number, np.uint8)
+def _gather(runs: Shuffle, folder: Path, number: int) -> None:
+    data, starts = runs.read_pieces(number, np.uint8)
     pieces = (pl.DataFrame.deserialize(data[a:b].tobytes()) for a, b in pairwise(starts))
     write_part(pl.concat(pieces).sort(line_order(), maintain_order=True), folder, number)
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ldpt.runtime.inventory import Inventory, RunningRecord, file_record
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
-from ldpt.tables.buckets import merge_pieces, save_arrays
+from ldpt.tables.array_files import save_arrays
 from ldpt.tables.layout import (
     COUNTS,
     EVIDENCE_SCORES,
@@ -38,6 +39,13 @@ class SampleEvidence(NamedTuple):
     word_ratios: list[Array]  # from `evidence_scores.word_log_ratios`
 
 
+class BuiltTables(NamedTuple):
+    """The phrase and reordering tables of a model folder."""
+
+    tables: tuple[StoredTable, ...]
+    files: Inventory  # of their parts and text files, noted while these were in memory
+
+
 def build_tables(
     job: Job,
     index: PhraseIndex,
@@ -48,7 +56,7 @@ def build_tables(
     *,
     text: bool = True,
     evidence: SampleEvidence | None = None,
-) -> tuple[StoredTable, ...]:
+) -> BuiltTables:
     """Write the word, phrase and reordering tables into the folder `model`, and describe them.
 
     Each occurrence counts as its sentence's weight. A weight of 0 leaves the sentence out, also of
@@ -74,25 +82,28 @@ def build_tables(
             weighted=not adaptation or adaptation.adapt_lexical,
         )
         if text:
-            write_word_tables(model / "store/lexicon", model)
+            write_word_tables(job, model / "store/lexicon", model)
     partitions = range(index.partitions)
     with job.timed("marginals"):
         frequencies = np.sum(
             job.run("Counting targets", partial(count_targets, work), partitions), 0
         )
-        merge_pieces(job, index.sent_back(work.marginals))
+        index.sent_back(work.marginals).merge_pieces(job)
     smoothing = Smoothing.fitted(settings.smoothing, frequencies)
     tables = _described(settings, adaptation, smoothing.pairs)
 
     printed = tables if text else ()
-    task = partial(_write_partition, work, words, smoothing, printed, model / "store")
+    task = partial(_write_partition, work, words, smoothing, printed, model)
+    files, records = Inventory(), {table.file: RunningRecord() for table in printed}
     with job.timed("tables"), ExitStack() as stack:
-        sinks = [stack.enter_context((model / table.file).open("wb")) for table in printed]
-        for members in job.map("Scoring phrases", task, partitions):
-            for sink, member in zip(sinks, members, strict=True):
+        sinks = [stack.enter_context((model / file).open("wb")) for file in records]
+        for parts, members in job.map("Scoring phrases", task, partitions):
+            files |= parts
+            for sink, record, member in zip(sinks, records.values(), members, strict=True):
                 sink.write(member)
+                record.add(member)
     job.discard("scoring")
-    return tables
+    return BuiltTables(tables, files | {file: record.entry for file, record in records.items()})
 
 
 def _described(
@@ -130,13 +141,17 @@ def _write_partition(
     words: list[WordTable],
     smoothing: Smoothing,
     printed: tuple[StoredTable, ...],
-    store: Path,
+    model: Path,
     partition: int,
-) -> list[bytes]:
-    """Score and store one source partition, and return its gzipped lines for each text table."""
+) -> tuple[Inventory, list[bytes]]:
+    """Score and store one source partition.
+
+    Returns the records of its Parquet parts, and its gzipped lines for each text table.
+    """
     phrases, reordering = score_partition(work, words, smoothing, partition)
-    parts = {"phrases": phrases, "reordering": reordering}
+    parts, files = {"phrases": phrases, "reordering": reordering}, Inventory()
     for name, part in parts.items():
         if part is not None:
-            write_part(part, store / name, partition)
-    return [compressed_lines(parts[table.name], table.layout) for table in printed]
+            path = write_part(part, model / "store" / name, partition)
+            files[path.relative_to(model).as_posix()] = file_record(path)
+    return files, [compressed_lines(parts[table.name], table.layout) for table in printed]

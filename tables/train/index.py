@@ -15,16 +15,8 @@ import numpy as np
 from ldpt.bitext import Bitext
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
-from ldpt.tables.buckets import (
-    bucket_order,
-    load_arrays,
-    merge_pieces,
-    read_bucket,
-    read_pieces,
-    save_arrays,
-    write_buckets,
-    write_sorted,
-)
+from ldpt.tables.array_files import load_arrays, save_arrays
+from ldpt.tables.buckets import Shuffle, bucket_order, write_buckets, write_sorted
 from ldpt.tables.phrase_keys import KeyPacking, hashes, leading_keys, number_hashes, sort_groups
 from ldpt.tables.train.extraction import extract
 from ldpt.tables.train.occurrences import SOURCE, TARGET, phrases_of, record_words, sentences_of
@@ -59,16 +51,16 @@ class PhraseIndex:
     def send_back(self, partition: int, rows: Array, folder: Path) -> None:
         """Pass a row of figures for each pair of a target partition to the source partitions."""
         *_, places, starts = load_arrays(self.file("targets", partition), 4)
-        write_sorted(folder / str(partition), rows.take(places, axis=0), starts)
+        write_sorted(self.sent_back(folder).file(partition), rows.take(places, axis=0), starts)
 
-    def sent_back(self, folder: Path) -> list[Path]:
+    def sent_back(self, folder: Path) -> Shuffle:
         """The files that `send_back` writes."""
-        return [folder / str(number) for number in range(self.partitions)]
+        return Shuffle(folder, self.partitions)
 
     def receive(self, partition: int, folder: Path, columns: int) -> Array:
         """[pairs, columns]: the Float32 rows that were sent back to a source partition."""
         (buckets,) = load_arrays(self.file("sources", partition), 1)
-        rows = read_bucket(self.sent_back(folder), partition, np.float32).reshape(-1, columns)
+        rows = self.sent_back(folder).read_bucket(partition, np.float32).reshape(-1, columns)
         return rows.take(
             _inverse(bucket_order(buckets.astype(np.int32), self.partitions)[0]), axis=0
         )
@@ -93,13 +85,13 @@ def build_index(
     index = PhraseIndex(bitext, limit, job.folder, len(bounds) + 1)
     partitions = range(index.partitions)
     packings = KeyPacking.of(bitext.source), KeyPacking.of(bitext.target)
-    by_source = partial(_group_sources, index, packings, shards)
+    by_source = partial(_group_sources, index, packings, Shuffle(job.folder / "extracted", shards))
     by_target = partial(_group_targets, index)
 
     def group_sources(_folder: Path) -> None:
         job.run("Grouping by source", by_source, partitions)
         for kind in ("keys", "sentences"):
-            merge_pieces(job, _sent(index, kind))
+            _sent(index, kind).merge_pieces(job)
 
     job.stage("sources", group_sources)
     job.discard("extracted")
@@ -124,7 +116,7 @@ def _extract_all(
     shards = list(enumerate(bitext.source.shards(count, first_row)))
     task = partial(_extract_shard, index, reordering_type, packing, bounds)
     job.run("Extracting phrases", task, shards)
-    merge_pieces(job, [index.file("extracted", shard) for shard in range(len(shards))])
+    Shuffle(index.folder / "extracted", len(shards)).merge_pieces(job)
     return bounds.tolist(), len(shards)
 
 
@@ -143,11 +135,10 @@ def _extract_shard(
 
 
 def _group_sources(
-    index: PhraseIndex, packings: tuple[KeyPacking, KeyPacking], shards: int, partition: int
+    index: PhraseIndex, packings: tuple[KeyPacking, KeyPacking], extracted: Shuffle, partition: int
 ) -> None:
     """Sort a source partition into Moses's order, and send each pair to its target partition."""
-    files = [index.file("extracted", shard) for shard in range(shards)]
-    records = read_bucket(files, partition, np.int64).reshape(-1, record_words(index.limit))
+    records = extracted.read_bucket(partition, np.int64).reshape(-1, record_words(index.limit))
     order, breaks = np.arange(len(records), dtype=np.int32), np.zeros(len(records), np.uint8)
     breaks[:1] = NEW_CONTEXT
     source, target = index.bitext.source, index.bitext.target
@@ -163,21 +154,20 @@ def _group_sources(
     sent, starts = bucket_order(buckets.astype(np.int32), index.partitions)
     sentences, pair_starts = regroup(view.sentences, view.pair_starts, sent)
     sentences[pair_starts[:-1]] ^= -1  # the first sentence of a pair is negative
-    folder = index.folder / "sources/hashes"
-    write_sorted(folder / f"{partition}.keys", keys.take(sent, axis=0), starts)
-    write_sorted(folder / f"{partition}.sentences", sentences, pair_starts[starts])
+    write_sorted(_sent(index, "keys").file(partition), keys.take(sent, axis=0), starts)
+    write_sorted(_sent(index, "sentences").file(partition), sentences, pair_starts[starts])
     buckets = buckets.astype(np.min_scalar_type(index.partitions))
     save_arrays(index.file("sources", partition), buckets, breaks, records)
 
 
-def _sent(index: PhraseIndex, kind: str) -> list[Path]:
-    return [index.folder / f"sources/hashes/{k}.{kind}" for k in range(index.partitions)]
+def _sent(index: PhraseIndex, kind: str) -> Shuffle:
+    return Shuffle(index.folder / "sources/hashes" / kind, index.partitions)
 
 
 def _group_targets(index: PhraseIndex, partition: int) -> None:
     """Group the pairs that were sent to a target partition by their target phrase."""
-    keys, pieces = read_pieces(_sent(index, "keys"), partition, np.uint64)
-    sentences = read_bucket(_sent(index, "sentences"), partition, np.int32)
+    keys, pieces = _sent(index, "keys").read_pieces(partition, np.uint64)
+    sentences = _sent(index, "sentences").read_bucket(partition, np.int32)
     arrived = OccurrenceView(sentences, (sentences < 0).view(np.uint8))
     sentences[arrived.pair_starts[:-1]] ^= -1
     order, context_starts = bucket_order(*number_hashes(keys.reshape(-1, 2)))

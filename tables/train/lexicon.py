@@ -20,7 +20,8 @@ import pyarrow.compute as pc
 from ldpt.bitext import Bitext, Side, mapped
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array, kernel
-from ldpt.tables.buckets import load_arrays, merge_pieces, read_bucket, save_arrays, write_sorted
+from ldpt.tables.array_files import load_arrays, map_array, save_arrays
+from ldpt.tables.buckets import Shuffle, write_sorted
 from ldpt.tables.layout import NULL, WORD_SCORES, base
 from ldpt.tables.lexical_weights import WordTable
 from ldpt.tables.parts import write_part
@@ -68,19 +69,19 @@ def count_words(
     bounds = np.unique(sample[np.arange(1, count) * len(sample) // count]).astype(np.int64) << 32
 
     shards = list(enumerate(_shards(bitext, count, _DENSE * partition_size(size))))
+    counted = Shuffle(folder / "counted", len(shards))
     totals = np.zeros((len(bitext.target.spellings[1]), 2))
-    for words, sums in job.map("Counting words", partial(_count, work, bounds), shards):
+    for words, sums in job.map("Counting words", partial(_count, work, bounds, counted), shards):
         totals[words] += sums
     save_arrays(folder / "totals", totals)
-    merge_pieces(job, [folder / f"counted-{number}" for number in range(len(shards))])
+    counted.merge_pieces(job)
 
     columns = (0 if weighted else 1, 1) if with_base else (0,)
     partitions = range(len(bounds) + 1)
-    sizes = job.run("Scoring words", partial(_score, work, len(shards), columns, store), partitions)
+    sizes = job.run("Scoring words", partial(_score, work, counted, columns, store), partitions)
     tables = [WordTable(folder / f"table-{k}", *work.nulls) for k in range(len(columns))]
-    for k, table in enumerate(tables):
-        parts = (load_arrays(folder / f"scored-{number}", 2) for number in partitions)
-        table.write(sum(sizes), ((keys, scores[k, 0], scores[k, 1]) for keys, scores in parts))
+    scored = [folder / f"scored-{number}" for number in partitions]
+    job.run("Hashing words", partial(_hash, scored, sum(sizes)), list(enumerate(tables)))
     return tables
 
 
@@ -106,7 +107,9 @@ def _summed(keys: Array, counts: Array) -> tuple[Array, Array, Array]:
     return distinct, np.column_stack(sums), places
 
 
-def _count(work: _WordCounting, bounds: Array, shard: tuple[int, range]) -> tuple[Array, Array]:
+def _count(
+    work: _WordCounting, bounds: Array, counted: Shuffle, shard: tuple[int, range]
+) -> tuple[Array, Array]:
     """Count a shard's word pairs into a file. Returns its target words and their totals."""
     (number, rows), bitext = shard, work.bitext
     keys, sums, _ = _summed(
@@ -126,7 +129,7 @@ def _count(work: _WordCounting, bounds: Array, shard: tuple[int, range]) -> tupl
     entries = np.empty(len(keys), _ENTRY)
     entries["key"], entries["counts"] = keys, sums
     starts = np.concatenate(([0], np.searchsorted(keys, bounds), [len(keys)]))
-    write_sorted(work.folder / f"counted-{number}", entries, starts)
+    write_sorted(counted.file(number), entries, starts)
     return _summed(keys & _LOW_HALF, sums)[:2]
 
 
@@ -174,15 +177,14 @@ def _events(
 
 
 def _score(
-    work: _WordCounting, shards: int, columns: tuple[int, ...], store: Path, partition: int
+    work: _WordCounting, counted: Shuffle, columns: tuple[int, ...], store: Path, partition: int
 ) -> int:
     """Sum and normalise one partition's counts, store them, and return their number."""
-    files = [work.folder / f"counted-{number}" for number in range(shards)]
-    entries = read_bucket(files, partition, _ENTRY)
+    entries = counted.read_bucket(partition, _ENTRY)
     keys, counts, _ = _summed(entries["key"], entries["counts"])
     f, e = keys >> 32, keys & _LOW_HALF
     _, source_totals, places = _summed(f, counts)
-    totals = source_totals[places], np.load(work.folder / "totals", mmap_mode="r")[e]
+    totals = source_totals[places], map_array(work.folder / "totals")[e]
     shares = np.array([[counts[:, k] / total[:, k] for total in totals] for k in columns])
     scores = np.maximum(rounded_decimals(shares, 7), _LEAST)  # [weightings, directions, entries]
     save_arrays(work.folder / f"scored-{partition}", keys, scores)
@@ -193,6 +195,12 @@ def _score(
         part |= zip(labels, np.array([counts[:, k], *figures], np.float32), strict=True)
     write_part(pa.table(part), store, partition)
     return len(keys)
+
+
+def _hash(scored: list[Path], entries: int, table: tuple[int, WordTable]) -> None:
+    """Fill the word table of one weighting from the files that `_score` saved."""
+    (k, words), parts = table, (load_arrays(file, 2) for file in scored)
+    words.write(entries, ((keys, scores[k, 0], scores[k, 1]) for keys, scores in parts))
 
 
 def _spelt(ids: Array, side: Side) -> pa.Array:

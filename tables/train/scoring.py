@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from ldpt.bitext import mapped
 from ldpt.runtime.kernels import Array
-from ldpt.tables.buckets import load_arrays, map_array
+from ldpt.tables.array_files import load_arrays, map_array
 from ldpt.tables.evidence_scores import count_scores, lex_ratio, word_relevance
 from ldpt.tables.layout import COUNTS, PHRASE_SCORES, base
 from ldpt.tables.lexical_weights import Ragged, WordTable

@@ -34,6 +34,10 @@ class OccurrenceView:
     def contexts(self) -> int:
         return int(np.count_nonzero(self.breaks == NEW_CONTEXT))
 
+    @cached_property
+    def _contexts_of_pairs(self) -> Array:
+        return _group_numbers(self.context_starts)
+
     def only(self, kept: Array) -> "OccurrenceView":
         """Keep the occurrences where `kept` holds, and the pairs and contexts that have one."""
         return OccurrenceView(self.sentences[kept], _kept_breaks(self.breaks, kept))
@@ -51,12 +55,21 @@ class OccurrenceView:
 
     def spread(self, by_context: Array) -> Array:
         """[pairs]: a figure of each context, repeated for each of its pairs."""
-        return np.repeat(by_context, np.diff(self.context_starts))
+        return by_context.take(self._contexts_of_pairs)  # np.repeat would hold Python's lock
 
 
 def starts_of(is_first: Array) -> Array:
     """The offsets of the groups that start where `is_first` holds, and the end of the last."""
     return np.flatnonzero(np.append(is_first, True))
+
+
+@kernel
+def _group_numbers(starts: Array) -> Array:
+    """For each member of the groups, none of which is empty, the number of its group."""
+    numbers = np.zeros(starts[-1], np.int64)
+    for start in starts[1:-1]:
+        numbers[start] = 1
+    return np.cumsum(numbers)
 
 
 @kernel

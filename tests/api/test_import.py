@@ -9,6 +9,7 @@ from moses_text import assert_same_table, text
 
 import ldpt
 from ldpt.runtime.lines import read_blocks
+from ldpt.tables import buckets
 from ldpt.tables.merge import ranges
 from ldpt.tables.text import importing, parsing
 
@@ -86,7 +87,10 @@ def test_two_scores_are_named_by_their_sums(tmp_path):
         assert model.phrases.collect_schema().names()[2:4] == names
 
 
-def test_an_unsorted_table_is_sorted_in_pieces(tmp_path, monkeypatch, caplog):
+@pytest.mark.parametrize("most_files", [1, 256])
+def test_an_unsorted_table_is_sorted_in_pieces(tmp_path, monkeypatch, caplog, most_files):
+    monkeypatch.setattr(buckets, "MOST_FILES", most_files)
+    monkeypatch.setattr(importing, "_BLOCKS_PER_RUN", 2)
     monkeypatch.setattr(parsing, "read_blocks", partial(read_blocks, size=2_000))
     monkeypatch.setattr(importing, "_SORTED_ROWS", 200)
     monkeypatch.setattr(importing, "_SAMPLE_STEP", 20)

@@ -21,7 +21,7 @@ from ldpt.domains.em.bigram_index import BigramIndex
 from ldpt.domains.em.sentence_sets import mean_lengths, row_slices
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array, kernel
-from ldpt.tables.buckets import load_arrays, map_array, save_arrays, save_rows
+from ldpt.tables.array_files import load_arrays, map_array, save_arrays, save_rows
 
 _LEAST_COUNT = 5  # rarer words are ignored
 _EXTRA = 2.0  # added to a word's count, scaled to the whole corpus, in each domain

@@ -15,7 +15,7 @@ from ldpt.domains.em.leave_one_out import PairOccurrences
 from ldpt.runtime.files import atomic_file, join_files
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array, kernel
-from ldpt.tables.buckets import bucket_order, merge_pieces, read_bucket, write_buckets
+from ldpt.tables.buckets import Shuffle, bucket_order, write_buckets
 from ldpt.tables.train.index import partition_size
 from ldpt.tables.train.views import NEW_CONTEXT, NEW_PAIR, OccurrenceView
 
@@ -59,8 +59,9 @@ def index_bigrams(job: Job, side: Side, stage: str) -> BigramIndex:
         shards = list(enumerate(side.shards(partitions)))
         job.run("Listing bigrams", partial(_list_bigrams, words), shards)
         join_files([folder / f"shards/{k}.own" for k in range(len(shards))], folder / "own")
-        merge_pieces(job, [folder / f"shards/{k}" for k in range(len(shards))])
-        job.run("Grouping bigrams", partial(_group_bigrams, words, len(shards)), range(partitions))
+        listed = Shuffle(folder / "shards", len(shards))
+        listed.merge_pieces(job)
+        job.run("Grouping bigrams", partial(_group_bigrams, words, listed), range(partitions))
         job.discard(f"{stage}/shards")
 
     job.stage(stage, work)
@@ -101,9 +102,8 @@ def _bigrams(tokens: Array, offsets: Array, first: int, last: int, boundary: int
     return records[:used]
 
 
-def _group_bigrams(words: BigramIndex, shards: int, partition: int) -> None:
-    files = [words.folder / f"shards/{number}" for number in range(shards)]
-    records = read_bucket(files, partition, np.int32).reshape(-1, 4)
+def _group_bigrams(words: BigramIndex, listed: Shuffle, partition: int) -> None:
+    records = listed.read_bucket(partition, np.int32).reshape(-1, 4)
     for column in (_WORD, _CONTEXT):
         order, _ = bucket_order(records[:, column].copy(), words.vocabulary + 1)
         records = records.take(order, axis=0)

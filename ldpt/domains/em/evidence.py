@@ -20,7 +20,7 @@ from ldpt.domains.em.sentence_sums import sum_by_sentence
 from ldpt.domains.em.settings import EmSettings
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
-from ldpt.tables.buckets import map_array, save_arrays
+from ldpt.tables.array_files import map_array, save_arrays
 
 _Part = tuple[Path, Path]  # a file of `PairOccurrences`, and the word counts that it backs off to
 

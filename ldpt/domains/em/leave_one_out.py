@@ -17,7 +17,7 @@ import numpy as np
 
 from ldpt.runtime.bare_kernels import bare_kernel
 from ldpt.runtime.kernels import Array, kernel
-from ldpt.tables.buckets import load_arrays, save_arrays
+from ldpt.tables.array_files import load_arrays, save_arrays
 from ldpt.tables.train.views import OccurrenceView
 
 # Likelihoods add up as integers in this unit, so that the order of the terms cannot matter.

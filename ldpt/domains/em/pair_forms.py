@@ -20,7 +20,7 @@ from ldpt.domains.em.sentence_sums import sum_by_sentence
 from ldpt.domains.em.settings import LENGTH_OFFSET
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array, kernel
-from ldpt.tables.buckets import map_array, save_rows
+from ldpt.tables.array_files import map_array, save_rows
 
 # Where calibration starts for each feature. A copy or a misaligned pair gets little weight unless
 # the held-out text speaks for it.

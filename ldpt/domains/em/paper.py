@@ -17,7 +17,7 @@ from ldpt.domains.em.sentence_sets import SentenceSets
 from ldpt.domains.selection.moore_lewis import fixed_likelihoods
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
-from ldpt.tables.buckets import map_array, save_arrays
+from ldpt.tables.array_files import map_array, save_arrays
 from ldpt.tables.train.index import PhraseIndex
 from ldpt.tables.train.occurrences import SOURCE, TARGET
 

@@ -11,7 +11,7 @@ from ldpt.domains.em.leave_one_out import PairOccurrences
 from ldpt.domains.em.sentence_sets import SentenceSets
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
-from ldpt.tables.buckets import load_arrays, map_array, save_arrays
+from ldpt.tables.array_files import load_arrays, map_array, save_arrays
 from ldpt.tables.train.index import PhraseIndex
 from ldpt.tables.train.occurrences import SOURCE, TARGET
 

@@ -27,7 +27,7 @@ from ldpt.domains.em.sentence_sets import Rows, SentenceSets, mean_lengths, row_
 from ldpt.domains.em.settings import BACKGROUNDS, LENGTH_OFFSET, EmSettings
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
-from ldpt.tables.buckets import map_array, save_rows
+from ldpt.tables.array_files import map_array, save_rows
 
 
 @dataclass(frozen=True, slots=True)

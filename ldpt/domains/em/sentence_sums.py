@@ -11,7 +11,7 @@ from ldpt.domains.em.sentence_sets import row_slices
 from ldpt.runtime.files import atomic_file
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
-from ldpt.tables.buckets import map_array, save_rows
+from ldpt.tables.array_files import map_array, save_rows
 
 T = TypeVar("T")
 
@@ -43,6 +43,6 @@ def _add_batch(
     zeros = (np.zeros((s.stop - s.start, *shape[1:]), np.int64) for s in row_slices(shape[0]))
     with atomic_file(file) as draft:
         save_rows(draft, zeros, shape[0])  # written out: a full disk must not meet a mapping
-        sums = np.asarray(np.load(draft, mmap_mode="r+"))
+        sums = map_array(draft, writable=True)
         for part in parts:
             add(part, sums)

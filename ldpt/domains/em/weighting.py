@@ -22,7 +22,7 @@ from ldpt.domains.em.stand_in_dev import with_stand_in_dev
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.progress import log
-from ldpt.tables.buckets import map_array, save_rows
+from ldpt.tables.array_files import map_array, save_rows
 from ldpt.tables.train.index import PhraseIndex
 from ldpt.tables.train.occurrences import SOURCE, TARGET
 

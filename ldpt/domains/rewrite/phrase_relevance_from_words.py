@@ -18,7 +18,7 @@ from ldpt.domains.rewrite import entry_calibration
 from ldpt.domains.rewrite.entry_calibration import CalibrationFit
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
-from ldpt.tables.buckets import map_array, save_arrays
+from ldpt.tables.array_files import map_array, save_arrays
 from ldpt.tables.evidence_scores import word_log_ratios
 from ldpt.tables.layout import WORD_SCORES, base
 from ldpt.tables.lexical_weights import WordTable

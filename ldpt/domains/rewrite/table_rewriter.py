@@ -74,7 +74,7 @@ class TableRewriter:
         ranges = ranges_of(job, old, sample.seed, recount)
         fitted = learn_relevance(job, old, sample, recount, ranges, store)
         common_words = _common_words(fitted)
-        write_word_tables(store / "lexicon", self.folder)
+        write_word_tables(job, store / "lexicon", self.folder)
         work = Rewriting(
             old=old,
             seed=sample.seed,

@@ -16,7 +16,7 @@ from ldpt.domains.em.sentence_sets import with_text
 from ldpt.domains.selection.word_translation import Model1, word_sets
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
-from ldpt.tables.buckets import load_arrays, save_arrays
+from ldpt.tables.array_files import load_arrays, save_arrays
 
 FAULTS = ("duplicate", "copy", "misaligned")  # a pair gets the first of these that it has
 _COPIED = 0.9  # the share of a pair's words that both sides have, from which it is a copy

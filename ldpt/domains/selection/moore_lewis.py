@@ -17,7 +17,7 @@ from ldpt.lm.estimation import estimate
 from ldpt.lm.query import score_sentences
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
-from ldpt.tables.buckets import map_array, save_arrays
+from ldpt.tables.array_files import map_array, save_arrays
 from ldpt.tables.phrase_keys import word_place
 from ldpt.tables.train.views import regroup
 

@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 
 from ldpt.bitext import Side
 from ldpt.runtime.kernels import Array, inline, kernel
-from ldpt.tables.buckets import load_arrays, save_arrays
+from ldpt.tables.array_files import load_arrays, save_arrays
 from ldpt.tables.train.views import regroup
 
 _ROUNDS = 4  # of EM

@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ldpt.tables.buckets import read_bucket, write_buckets
 from ldpt.tables.layout import LineLayout
 from ldpt.tables.parts import write_part, write_text
 from ldpt.tables.text.numbers import six_digits
@@ -46,10 +45,3 @@ def test_parts_are_printed_in_order_and_null_counts_are_left_out(job, tmp_path):
     assert gzip.decompress((tmp_path / "t.gz").read_bytes()).decode() == (
         "a ||| b ||| 0.5 ||| 0-0 ||| 2 1 |||\né |||  ||| 1 ||| ||| 3 |||\n"
     )
-
-
-def test_a_bucket_gathers_its_records_from_every_file_in_order(tmp_path):
-    files = [tmp_path / "a", tmp_path / "b"]
-    write_buckets(files[0], np.array([10, 11, 12]), np.array([2, 0, 2]), 3)
-    write_buckets(files[1], np.array([13]), np.array([2]), 3)
-    assert [read_bucket(files, b, np.int64).tolist() for b in range(3)] == [[11], [], [10, 12, 13]]
