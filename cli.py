@@ -1,5 +1,7 @@
 """The `ldpt` command: it assembles the subcommands and turns errors into messages."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -41,6 +43,7 @@ COMMANDS = (
 
 
 _PRINTING = ("lookup", "translate", "rescore", "evaluate", "check")  # their result is on stdout
+_YOUNG_OBJECTS = 50_000
 
 
 class _ClosedInput(io.RawIOBase):
@@ -62,6 +65,7 @@ class _Commands(click.Group):
             _fill_closed_streams()
             spare_address_space()
             limit_spinning()
+            _collect_less_garbage()
             with prompt_exit():
                 return super().__call__(**kwargs)
         return super().__call__(*args, **kwargs)
@@ -120,6 +124,12 @@ def _explained(error: BaseException) -> click.ClickException | None:
         place = f"{error.filename}: " if error.filename else ""
         return click.ClickException(f"{place}{error.strerror or error}")
     return None
+
+
+def _collect_less_garbage() -> None:
+    """Searching the libraries' objects for cycles would add a second to the start and the exit."""
+    gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)
 
 
 def _fill_closed_streams() -> None:

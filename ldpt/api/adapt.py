@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -17,6 +18,7 @@ from ldpt.runtime.files import Paths, StrPath, stamps
 from ldpt.runtime.jobs import start_job
 from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.resources import Resources, limit_spinning
+from ldpt.runtime.side_work import meanwhile
 from ldpt.store.finishing import finish, suggest_next
 from ldpt.store.language_models import LanguageModelOptions
 from ldpt.store.manifest import MANIFEST
@@ -103,14 +105,15 @@ def adapt(
         job.expect(["adapt", seeds.fingerprint, settings, stamps(settings.language_models.files)])
         read = seeds.read(job)
         sets = seeds.sentence_sets(read)
+        further = settings.language_models.further_text(job, read)
         index = build_index(job, read.bitext, max_phrase_length, settings.tables.reordering_type)
-        writer = AdaptedModelWriter(job, settings, seeds, read, sets, index)
+        writer = AdaptedModelWriter(job, settings, seeds, read, sets, index, draft)
+        with meanwhile(job, "lm", partial(writer.write_general_models, further)) as general:
+            learnt = learn_weights(job, index, sets, settings.em)
         manifests = {}
-        for domain, weights in zip(
-            sets.domains, learn_weights(job, index, sets, settings.em), strict=True
-        ):
+        for domain, weights, lms in zip(sets.domains, learnt, general.result(), strict=True):
             folder, root = draft / domain.name, Path(output) / domain.name
-            manifests[domain.name] = writer.write(domain, weights, folder)
+            manifests[domain.name] = writer.write(domain, weights, lms)
             write_memory(job, seeds, read, domain.name, folder)
             finish(manifests[domain.name], folder, root)
             if joint_stage:

@@ -19,6 +19,7 @@ from ldpt.runtime.kernels import Array
 from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
+from ldpt.runtime.side_work import meanwhile
 from ldpt.store.finishing import finish, suggest_next
 from ldpt.store.language_models import LanguageModelOptions
 from ldpt.store.manifest import MANIFEST, Manifest
@@ -72,8 +73,14 @@ def train(
         read = read_corpora(job, given, options)
         warn_about(read, mix=range(len(given)))
         counts = np.ones(len(read.bitext)) if weights is None else _weights(weights, read)
-        language_models = models.build(job, read, draft, read.kept)
-        index = build_index(job, read.bitext, max_phrase_length, settings.reordering_type)
+        text, further = (
+            (read.bitext.target, read.kept.astype(float)),
+            models.further_text(job, read),
+        )
+        with meanwhile(
+            job, "lm", lambda own: models.write_general(own, text, further, draft)
+        ) as language_models:
+            index = build_index(job, read.bitext, max_phrase_length, settings.reordering_type)
         digest = None if weights is None else hashlib.sha256(counts.data).hexdigest()
         built = build_tables(job, index, counts, settings, None, draft)
         manifest = Manifest(
@@ -82,7 +89,7 @@ def train(
             target=options.target,
             tables=built.tables,
             files=built.files,
-            language_models=language_models,
+            language_models=language_models.result(),
             settings=asdict(settings) | {"weights_sha256": digest},
             inputs=read.inputs,
             preprocessing=read.preprocessing,

@@ -1,10 +1,12 @@
 """Writing the model of one domain once its sentence weights are known, and summarising it."""
 
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from ldpt.bitext import Side
 from ldpt.corpus.preprocess.whole_corpora import in_style_of
 from ldpt.corpus.reading import Corpora
 from ldpt.domains.em.records import write_records, write_sentences
@@ -17,9 +19,10 @@ from ldpt.runtime.errors import SettingsError
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.progress import log
+from ldpt.runtime.side_work import meanwhile
 from ldpt.store import sequence_models
 from ldpt.store.language_models import LanguageModelOptions
-from ldpt.store.manifest import Manifest
+from ldpt.store.manifest import LanguageModel, Manifest
 from ldpt.tables.settings import Adaptation, TableSettings
 from ldpt.tables.train.building import build_tables
 from ldpt.tables.train.index import PhraseIndex
@@ -45,52 +48,56 @@ class AdaptedModelWriter:
     read: Corpora
     sets: SentenceSets
     index: PhraseIndex
+    draft: Path  # a domain's model goes into the subfolder of its name
 
-    def write(self, domain: Domain, relevance: SentenceWeights, folder: Path) -> Manifest:
-        """Write all but the ini and the manifest into `folder`, and return the manifest.
+    def write_general_models(
+        self, further: Side | None, job: Job
+    ) -> list[tuple[LanguageModel, ...]]:
+        """Write each domain's language model of all text, which needs no sentence weights."""
+        target, options = self.read.bitext.target, self.settings.language_models
+        return [
+            options.write_general(
+                job,
+                (target, self.sets.weights(1, domain.own)),
+                further,
+                self.draft / domain.name,
+                domain.name,
+            )
+            for domain in self.sets.domains
+        ]
+
+    def write(
+        self, domain: Domain, relevance: SentenceWeights, general: tuple[LanguageModel, ...]
+    ) -> Manifest:
+        """Write the rest of a domain's model but its ini and manifest, and return the manifest.
 
         A domain's model counts the mix and its own seed, and no other seed or dev set.
         """
         job, settings, read, seeds = self.job, self.settings, self.read, self.seeds
-        folder.mkdir(exist_ok=True)
-        own = np.concatenate((domain.seed, domain.monolingual))
-        counted = self.sets.weights(1, own)
-        # A source sample gives the in-domain language model no text, so the best pairs stand in.
-        stand_ins = 0 if len(domain.sample_on(read.bitext.target)) else len(domain.sample)
-        chosen = in_domain_pairs(relevance.posteriors, relevance.weights, stand_ins)
-        language_models = settings.language_models.build(
-            job, read, folder, counted, self.sets.weights(chosen, own), domain.name
-        )
-        del counted
+        (folder := self.draft / domain.name).mkdir(exist_ok=True)
         weights = self.sets.weights(relevance.weights, domain.seed)
         further = sequence_models.FILES if settings.em.preset == "best" else ()
         if further:
             within = job.within(f"best{domain.name}")
             sequence_models.write_sequence_models(within, read.bitext, weights, folder)
-        evidence = sample_evidence(
-            read.bitext,
-            weights,
-            self.sets.weights(0, domain.seed),
-            self.sets.weights(0, own),
-            settings.adaptation,
-        )
-        built = build_tables(
-            job,
-            self.index,
-            weights,
-            settings.tables,
-            settings.adaptation,
-            folder,
-            evidence=evidence,
-        )
-        with job.timed("sentences"):
-            write_records(
-                job, read.bitext, relevance, seeds.seed_rows(read, domain.name), folder / "store"
+        beside = partial(self._write_sentences_and_lm, domain, relevance)
+        with meanwhile(job, "sentences and lm.in-domain", beside) as in_domain:
+            evidence = sample_evidence(
+                read.bitext,
+                weights,
+                self.sets.weights(0, domain.seed),
+                self.sets.weights(0, domain.own),
+                settings.adaptation,
             )
-            for number in seeds.texts_of(domain.name).values():
-                write_sentences(
-                    job, read.bitext, read.rows[number], None, folder / "store/monolingual"
-                )
+            built = build_tables(
+                job,
+                self.index,
+                weights,
+                settings.tables,
+                settings.adaptation,
+                folder,
+                evidence=evidence,
+            )
         preprocessing = read.preprocessing
         if domain.name in seeds.seeds:
             preprocessing = in_style_of(read.originals[seeds.seeds[domain.name][0]], preprocessing)
@@ -100,7 +107,7 @@ class AdaptedModelWriter:
             target=read.options.target,
             tables=built.tables,
             files=built.files,
-            language_models=language_models,
+            language_models=general + in_domain.result(),
             sequence_models=further,
             settings=asdict(settings.em)
             | asdict(settings.tables)
@@ -118,6 +125,23 @@ class AdaptedModelWriter:
                 "held_out": seeds.held_out(domain.name),
             },
         )
+
+    def _write_sentences_and_lm(
+        self, domain: Domain, relevance: SentenceWeights, job: Job
+    ) -> tuple[LanguageModel, ...]:
+        """Store the sentences with their weights, and write the in-domain language model."""
+        read, folder = self.read, self.draft / domain.name
+        with job.timed("sentences"):
+            seed = self.seeds.seed_rows(read, domain.name)
+            write_records(job, read.bitext, relevance, seed, folder / "store")
+            for number in self.seeds.texts_of(domain.name).values():
+                rows = read.rows[number]
+                write_sentences(job, read.bitext, rows, None, folder / "store/monolingual")
+        # A source sample gives the in-domain language model no text, so the best pairs stand in.
+        stand_ins = 0 if len(domain.sample_on(read.bitext.target)) else len(domain.sample)
+        chosen = in_domain_pairs(relevance.posteriors, relevance.weights, stand_ins)
+        text = read.bitext.target, self.sets.weights(chosen, domain.own)
+        return self.settings.language_models.write_in_domain(job, text, folder, domain.name)
 
 
 def in_domain_pairs(posteriors: Array, weights: Array, stand_ins: int) -> Array:

@@ -16,7 +16,6 @@ A partition that is too large for the memory keeps its arrays in scratch files.
 """
 
 import heapq
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -114,7 +113,7 @@ def _write_parts(
 
     shards.merge_pieces(job)
     counted = run("Counting n-grams", partial(_count, work, shards))
-    shutil.rmtree(folder / "occurrences")
+    job.discard(f"{folder.name}/occurrences")
     sizes, all_counts_of_counts, unigrams = (
         np.sum(column, axis=0) for column in zip(*counted, strict=True)
     )
@@ -126,12 +125,12 @@ def _write_parts(
     merge("questions")
     run("Summing contexts", partial(_sum_contexts, work, discounts))
     merge("answers")
-    shutil.rmtree(folder / "questions")
+    job.discard(f"{folder.name}/questions")
 
     uniform = unigrams[DISCOUNTED] @ discounts[0] / (sizes[0] - 1)  # <s> is never predicted
     run(f"Writing {name}", partial(_print, work, discounts[0], uniform, unigrams[MEAN]))
     for kind in ("ngrams", "answers", "backoffs"):
-        shutil.rmtree(folder / kind)
+        job.discard(f"{folder.name}/{kind}")
     return _framed_parts(work, sizes.tolist()), sizes.tolist(), fixed
 
 

@@ -5,11 +5,12 @@ import json
 import math
 import secrets
 import shutil
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -18,6 +19,7 @@ from ldpt import __version__
 from ldpt.runtime.errors import ClusterError, LdptError, SettingsError, is_disk_full
 from ldpt.runtime.files import StrPath, atomic_file
 from ldpt.runtime.interrupts import allow_interrupts, on_abort
+from ldpt.runtime.local_workers import LocalWorkers
 from ldpt.runtime.progress import bar, log
 from ldpt.runtime.resources import Resources
 from ldpt.runtime.timings import timed_stage
@@ -31,7 +33,9 @@ _SCRATCH_FORMAT = 2  # raise it when the files of a resumable stage change
 _ONCE = "once"  # the subfolder of a job that cannot be resumed
 
 
-class _Executor(Protocol):
+class Executor(Protocol):
+    """What a job needs of its workers."""
+
     def submit(self, task: Callable[[T], R], item: T, /) -> Future[R]: ...
 
 
@@ -45,12 +49,12 @@ class Job:
     def __init__(
         self,
         folder: Path,
-        executor: _Executor,
+        executor: Executor,
         workers: int | Callable[[], int],
         memory: float = math.inf,
     ) -> None:
         self.folder = folder
-        self._executor, self._workers, self._memory = executor, workers, memory
+        self.executor, self._workers, self._memory = executor, workers, memory
 
     @property
     def workers(self) -> int:
@@ -70,7 +74,7 @@ class Job:
         with bar(label, len(items) if isinstance(items, list | range | tuple) else None) as advance:
             try:
                 for item in items:
-                    pending.append(self._executor.submit(task, item))
+                    pending.append(self.executor.submit(task, item))
                     if len(pending) > ahead:
                         yield pending.popleft().result()
                         advance(1)
@@ -114,7 +118,11 @@ class Job:
     def within(self, name: str) -> "Job":
         """The same workers in the subfolder `name`, for stages that a run needs more than once."""
         (self.folder / name).mkdir(exist_ok=True)
-        return Job(self.folder / name, self._executor, self._workers, self._memory)
+        return Job(self.folder / name, self.executor, self._workers, self._memory)
+
+    def on(self, executor: Executor, *, reserved: int) -> "Job":
+        """The same job through another executor, with so many bytes less of memory."""
+        return Job(self.folder, executor, self._workers, self._memory - reserved)
 
     def fresh_folder(self, name: str) -> Path:
         """The scratch folder `name`, emptied."""
@@ -133,13 +141,10 @@ class Job:
         log.debug("Finished %s in %.2f s.", name, seconds, extra={"step": name, "seconds": seconds})
 
     def discard(self, name: str) -> None:
-        """Free the disk of a stage whose every reader has finished. A local worker does it."""
-        folder = self.folder / name
-        if self.is_cluster:
-            _delete(folder)
-        elif folder.exists():
+        """Free the disk of a stage whose every reader has finished, without waiting for that."""
+        if (folder := self.folder / name).exists():
             trash = folder.rename(self.folder / f".discarded-{secrets.token_hex(4)}")
-            self._executor.submit(_delete, trash)
+            threading.Thread(target=_delete, args=(trash,), name="ldpt-delete").start()
 
     def expect(self, fingerprint: Any) -> None:
         """Make the job resumable by a run with this description of inputs and settings.
@@ -197,7 +202,12 @@ def start_job(output: StrPath, resources: Resources) -> Iterator[Job]:
             stack.enter_context(on_abort(partial(clear_away, stopped=True)))
             # A threaded BLAS adds in an order that depends on the machine.
             stack.enter_context(threadpool_limits(1, user_api="blas"))
-            yield Job(root / _ONCE, *_executor(resources, root, final, stack), resources.memory)
+            job = Job(root / _ONCE, *_executor(resources, root, final, stack), resources.memory)
+            yield job
+            if job.folder != root / _ONCE:  # half deleted, it must not be resumed
+                job.folder.rename(root / _ONCE / job.folder.name)
+            if not job.is_cluster:  # each worker takes the files that the others have not reached
+                wait([job.executor.submit(_delete, root / _ONCE) for _ in range(job.workers)])
     except (KeyboardInterrupt, SystemExit, MemoryError, ClusterError):
         stopped = True
         raise
@@ -215,7 +225,7 @@ def start_job(output: StrPath, resources: Resources) -> Iterator[Job]:
 
 def _executor(
     resources: Resources, root: Path, final: Path, stack: ExitStack
-) -> tuple[_Executor, int | Callable[[], int]]:
+) -> tuple[Executor, int | Callable[[], int]]:
     if resources.scheduler is not None:
         from ldpt.runtime.cluster import connect
 
@@ -224,6 +234,4 @@ def _executor(
         return cluster, cluster.threads
 
     workers = max(1, min(resources.threads, (resources.memory - _PROCESS_MEMORY) // TASK_MEMORY))
-    pool = ThreadPoolExecutor(workers, thread_name_prefix="ldpt")
-    stack.callback(pool.shutdown, cancel_futures=True)
-    return pool, workers
+    return stack.enter_context(closing(LocalWorkers(workers))), workers

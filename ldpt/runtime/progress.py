@@ -6,6 +6,7 @@ API sees warnings only, unless it configures logging. Bars appear only on a term
 
 import logging
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -30,7 +31,8 @@ def show_messages(*, quiet: bool = False) -> None:
 @contextmanager
 def bar(label: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
     """Show a bar while the block runs. Call the value with the amount of work just finished."""
-    if not (sys.stderr.isatty() and log.isEnabledFor(logging.INFO)):
+    in_front = threading.current_thread() is threading.main_thread()  # one bar at a time
+    if not (in_front and sys.stderr.isatty() and log.isEnabledFor(logging.INFO)):
         with timed_stage(label):
             yield lambda _amount: None
         return

@@ -16,6 +16,7 @@ class Timings:
     def __init__(self) -> None:
         self.stages: dict[tuple[str, ...], list[float]] = {}  # wall and CPU seconds
         self.running: list[tuple[str, ...]] = []  # the outermost first
+        self.side_work: list[tuple[str, float]] = []  # CPU seconds, which the stages include
         self._start = _clocks()
 
     def table(self) -> str:
@@ -29,6 +30,7 @@ class Timings:
         for name, (wall, cpu) in rows:
             cores = f"{cpu / wall:.1f}" if wall >= _SHORTEST else "-"
             lines.append(f"{name:<{width}} {wall:9.2f} {cpu:9.2f} {cores:>6}")
+        lines += [f"Meanwhile, {cpu:.2f} CPU s went to {name}." for name, cpu in self.side_work]
         return "\n".join(lines)
 
     def _rows(self, parent: tuple[str, ...]) -> Iterator[tuple[str, list[float]]]:
@@ -64,6 +66,12 @@ def timed_stage(name: str) -> Iterator[None]:
         timings.running.remove(key)  # not always the last: a generator's stage can end late
         for k, now in enumerate(_clocks()):
             figures[k] += now - start[k]
+
+
+def note_side_work(name: str, cpu: float) -> None:
+    """Record the CPU seconds of work that ran beside the stages, if timings are being recorded."""
+    if _recorders:
+        _recorders[-1].side_work.append((name, cpu))
 
 
 def _clocks() -> tuple[float, float]:

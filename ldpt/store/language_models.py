@@ -6,14 +6,14 @@ from pathlib import Path
 from ldpt.bitext import Side
 from ldpt.corpus.reading import Corpora, read_text
 from ldpt.lm.estimation import check_order, estimate
+from ldpt.lm.occurrences import Text
 from ldpt.runtime.errors import SettingsError
 from ldpt.runtime.files import Paths, as_paths
 from ldpt.runtime.jobs import Job
-from ldpt.runtime.kernels import Array
 from ldpt.store.manifest import LanguageModel
 from ldpt.store.user_lm import users_model
 
-IN_DOMAIN_FILE = "lm.in-domain.arpa.gz"
+GENERAL_FILE, IN_DOMAIN_FILE = "lm.arpa.gz", "lm.in-domain.arpa.gz"
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,28 +42,32 @@ class LanguageModelOptions:
     def files(self) -> list[Path]:
         return [Path(path) for path in (*self.text, *(model.path for model in self.own))]
 
-    def build(
-        self,
-        job: Job,
-        corpora: Corpora,
-        model: Path,
-        counted: Array,
-        in_domain: Array | None = None,
-        label: str = "",
+    def further_text(self, job: Job, corpora: Corpora) -> Side | None:
+        """Read the files of --lm-text, prepared as the corpora were."""
+        if not self.text:
+            return None
+        options = corpora.options.following(corpora.preprocessing)
+        return read_text(job, self.text, options, "target", "lm-text")
+
+    def write_general(
+        self, job: Job, counted: Text, further: Side | None, model: Path, label: str = ""
     ) -> tuple[LanguageModel, ...]:
-        """Write the models of the `counted` sentences and of the `in_domain` ones, as wanted."""
-        target, built = corpora.bitext.target, list(self.own)
-        chosen: dict[str, list[tuple[Side, Array | None]]] = {}
-        if self.wanted and not self.own:
-            chosen["lm"] = [(target, counted.astype(float))]
-            if self.text:
-                options = corpora.options.following(corpora.preprocessing)
-                text = read_text(job, self.text, options, "target", "lm-text")
-                chosen["lm"].append((text, None))
-        if self.wanted and in_domain is not None:
-            chosen["lm.in-domain"] = [(target, in_domain.astype(float))]
-        for name, texts in chosen.items():
-            file, stage = f"{name}.arpa.gz", name + label
-            estimate(job, texts, model / file, order=self.order, stage=stage)
-            built.append(LanguageModel(path=file, order=self.order))
-        return tuple(built)
+        """Write the model of all text into the folder `model`, unless the user has their own."""
+        if self.own:
+            return self.own
+        texts = [counted] if further is None else [counted, (further, None)]
+        return self._write(job, texts, model / GENERAL_FILE, f"lm{label}")
+
+    def write_in_domain(
+        self, job: Job, chosen: Text, model: Path, label: str
+    ) -> tuple[LanguageModel, ...]:
+        """Write the model of the in-domain sentences into the folder `model`."""
+        return self._write(job, [chosen], model / IN_DOMAIN_FILE, f"lm.in-domain{label}")
+
+    def _write(
+        self, job: Job, texts: list[Text], file: Path, stage: str
+    ) -> tuple[LanguageModel, ...]:
+        if not self.wanted:
+            return ()
+        estimate(job, texts, file, order=self.order, stage=stage)
+        return (LanguageModel(path=file.name, order=self.order),)

@@ -10,6 +10,7 @@ import numpy as np
 from ldpt.runtime.inventory import Inventory, RunningRecord, file_record
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
+from ldpt.runtime.side_work import meanwhile
 from ldpt.tables.array_files import save_arrays
 from ldpt.tables.layout import (
     COUNTS,
@@ -81,8 +82,6 @@ def build_tables(
             with_base=adaptation is not None,
             weighted=not adaptation or adaptation.adapt_lexical,
         )
-        if text:
-            write_word_tables(job, model / "store/lexicon", model)
     partitions = range(index.partitions)
     with job.timed("marginals"):
         frequencies = np.sum(
@@ -96,6 +95,9 @@ def build_tables(
     task = partial(_write_partition, work, words, smoothing, printed, model)
     files, records = Inventory(), {table.file: RunningRecord() for table in printed}
     with job.timed("tables"), ExitStack() as stack:
+        if text:
+            print_words = partial(write_word_tables, store=model / "store/lexicon", folder=model)
+            stack.enter_context(meanwhile(job, "lex.f2e and lex.e2f", print_words))
         sinks = [stack.enter_context((model / file).open("wb")) for file in records]
         for parts, members in job.map("Scoring phrases", task, partitions):
             files |= parts

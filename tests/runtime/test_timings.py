@@ -23,8 +23,8 @@ def test_stages_add_up_and_show_their_steps(job, monkeypatch):
 
 def test_a_command_prints_its_stages_on_stderr_even_when_quiet(run, demo_corpora, tmp_path):
     arguments = [demo_corpora / "dev", "-s", "es", "-t", "en", "--no-lm", "-o", tmp_path / "m"]
-    result = run("-q", "train", *arguments, "--timings")
+    result = run("-q", "train", *arguments, "--threads=2", "--timings")
     rows = [line.split()[0] for line in result.stderr.splitlines() if line[0] != " "]
     assert rows[:2] == ["Stage", "corpus"]
-    assert rows[-3:] == ["tables", "start-up", "total"]
+    assert rows[rows.index("tables") :][:4] == ["tables", "start-up", "total", "Meanwhile,"]
     assert not result.stdout

@@ -57,6 +57,11 @@ class Domain:
         """All that EM knows to be in the domain: `training`, and the text in one language."""
         return np.concatenate((self.training, self.monolingual))
 
+    @property
+    def own(self) -> Array:
+        """All that the finished model knows to be in the domain: `sample` with the whole seed."""
+        return np.concatenate((self.seed, self.monolingual))
+
     def sample_on(self, side: Side) -> Array:
         """The rows of `sample` that have text on this side."""
         return with_text(side, self.sample)

@@ -1,0 +1,68 @@
+import threading
+from itertools import count
+
+import pytest
+
+from ldpt.runtime import timings
+from ldpt.runtime.jobs import TASK_MEMORY, start_job
+from ldpt.runtime.resources import Resources
+from ldpt.runtime.side_work import meanwhile
+
+PATIENCE = 30  # seconds; only a failing test waits so long
+
+
+def test_side_work_runs_while_the_block_leaves_the_workers_idle(job):
+    done = threading.Event()
+
+    def work(own):
+        results = own.run("", abs, [-1, -2, -3])
+        done.set()
+        return results, job.spare_memory - own.spare_memory
+
+    with timings.recorded_timings() as recorded, meanwhile(job, "signs", work) as result:
+        assert done.wait(PATIENCE)
+    assert result.result() == ([1, 2, 3], TASK_MEMORY)
+    assert recorded.table().endswith("went to signs.")
+
+
+def test_the_block_s_tasks_go_first(job):
+    queued, released, started = threading.Event(), threading.Event(), []
+
+    def work(own):
+        queued.wait(PATIENCE)
+        own.run("", started.append, ["side"])
+
+    with meanwhile(job, "", work):
+        busy = [job.executor.submit(released.wait, PATIENCE) for _ in range(2)]
+        queued.set()
+        assert not released.wait(0.05)  # time for the side task to jump the queue, if it could
+        last = job.executor.submit(started.append, "block")
+        assert job.executor.unfinished == 3
+        released.set()
+        assert all(future.result() for future in busy)
+        last.result()
+    assert sorted(started) == ["block", "side"]
+
+
+def test_with_one_worker_it_follows_the_block(tmp_path):
+    order = []
+    with (
+        start_job(tmp_path / "m", Resources.of(threads=1)) as job,
+        meanwhile(job, "", lambda _: order.append("side")),
+    ):
+        order.append("block")
+    assert order == ["block", "side"]
+
+
+def test_its_error_is_raised_when_the_block_ends(job):
+    with pytest.raises(ZeroDivisionError), meanwhile(job, "", lambda _: 1 / 0):
+        pass
+
+
+def test_an_error_in_the_block_ends_endless_side_work(job):
+    with (
+        pytest.raises(KeyboardInterrupt),
+        meanwhile(job, "", lambda own: sum(own.map("", abs, count()))) as result,
+    ):
+        raise KeyboardInterrupt
+    assert result.done()
