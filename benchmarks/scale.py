@@ -1,9 +1,11 @@
 """Memory and time per pair of `adapt`: on the whole es-en mix, and on a synthetic larger one."""
 
+import os
 import shutil
 import sys
 import tempfile
 from pathlib import Path
+from statistics import mean
 
 import click
 from corpora import first_pairs
@@ -20,7 +22,8 @@ from ldpt.runtime.files import checksum
 @click.option("--pairs", default=400_000, help="How many pairs of the mix to take.")
 @click.option("--copies", default=10, help="Of those, in the synthetic corpus; 0 skips that run.")
 @click.option("--threads", default=2)
-def main(data: Path, pairs: int, copies: int, threads: int) -> None:
+@click.option("--rounds", default=4, help="Of one run on one thread and one on --threads.")
+def main(data: Path, pairs: int, copies: int, threads: int, rounds: int) -> None:
     """Adapt DATA/es-en/mix to pydocs. The model and scratch files, up to 60 GB, go to $TMPDIR."""
     task = data / "es-en/pydocs"
     with tempfile.TemporaryDirectory() as scratch:
@@ -31,6 +34,7 @@ def main(data: Path, pairs: int, copies: int, threads: int) -> None:
 
         def adapt(corpus: Path, size: int, *options: str) -> float:
             shutil.rmtree(model, ignore_errors=True)
+            os.sync()  # or this run would wait for the disk to finish with the last
             whole, stages = staged_cost(["adapt", corpus, *usual, *options], folder)
             print_costs(f"{size:,} pairs, {' '.join(options)}", whole, stages)
             entries = ldpt.load(model).manifest.tables[0].entries
@@ -40,18 +44,21 @@ def main(data: Path, pairs: int, copies: int, threads: int) -> None:
         def tables() -> dict[str, str]:
             return {f.name: checksum(f) for name in ("*.gz", "lex.*") for f in model.glob(name)}
 
-        alone = adapt(mix, pairs, "--threads=1", "--memory=16G")
-        ample = tables()
-        small = adapt(mix, pairs, *bounded)
-        same = [name for name, digest in tables().items() if ample[name] == digest]
-        print(f"  {len(same)} of {len(ample)} tables and language models have the same bytes")
-        print(f"  {threads} threads are {alone / small:.2f} times as fast as one")
+        alone, small = [], []
+        for _ in range(rounds):
+            alone.append(adapt(mix, pairs, "--threads=1", "--memory=16G"))
+            ample = tables()
+            small.append(adapt(mix, pairs, *bounded))
+            same = [name for name, digest in tables().items() if ample[name] == digest]
+            print(f"  {len(same)} of {len(ample)} tables and language models have the same bytes")
+        each = ", ".join(f"{one / more:.2f}" for one, more in zip(alone, small, strict=True))
+        print(f"\n{threads} threads are {mean(alone) / mean(small):.2f} times as fast: {each}")
         for command in (["--help"], ["lookup", model, "archivo"]):
             runs = [cost([sys.executable, "-m", "ldpt", *command]).seconds for _ in range(3)]
             print(f"  ldpt {command[0]}: {min(runs):.2f} s", flush=True)
         if copies:
             large = adapt(renamed_copies(mix, copies), pairs * copies, *bounded)
-            print(f"\nThe time per pair grows by a factor of {large / small:.2f}")
+            print(f"\nThe time per pair grows by a factor of {large / mean(small):.2f}")
 
 
 if __name__ == "__main__":

@@ -23,11 +23,11 @@ def word_order(word: str) -> bytes:
     return word.encode() + b" "
 
 
-def mapped(path: Path, dtype: type[np.generic], *, writable: bool = False) -> NDArray[Any]:
-    """A view of a file of raw numbers, such as `ndarray.tofile` writes."""
-    file = os.open(path, os.O_RDWR if writable else os.O_RDONLY)
+def mapped(path: Path, dtype: type[np.generic]) -> NDArray[Any]:
+    """A read-only view of a file of raw numbers, such as `ndarray.tofile` writes."""
+    file = os.open(path, os.O_RDONLY)
     try:  # not np.memmap, which holds Python's lock five times as long
-        data = mmap.mmap(file, 0, access=mmap.ACCESS_WRITE if writable else mmap.ACCESS_READ)
+        data = mmap.mmap(file, 0, access=mmap.ACCESS_READ)
     except ValueError:  # an empty file cannot be mapped
         return np.frombuffer(b"", dtype)
     finally:

@@ -53,9 +53,9 @@ def load_arrays(path: Path, count: int, empty: Empty = np.empty) -> list[Array]:
     return arrays
 
 
-def map_array(path: Path, *, writable: bool = False) -> Array:
+def map_array(path: Path) -> Array:
     """Map the first array that `save_arrays` wrote into memory."""
-    data = mapped(path, np.uint8, writable=writable)
+    data = mapped(path, np.uint8)
     return np.ndarray(*_shape_and_type(data.data), buffer=data, offset=_HEADER.size)
 
 

@@ -24,7 +24,7 @@ from ldpt.runtime.kernels import Array, kernel
 from ldpt.tables.array_files import bytes_of
 from ldpt.tables.file_ranges import read_ranges
 
-MOST_FILES = 256  # of a shuffle without tiles
+MOST_FILES = 512  # of a shuffle without tiles
 
 
 def write_buckets(path: Path, records: Array, buckets: Array, count: int) -> Array:
@@ -68,8 +68,7 @@ class Shuffle:
                 for at in range(0, buckets, side)
             ]
             job.run("Merging pieces", partial(_write_tile, self._names(group)), tiles)
-            for number in group:
-                self.file(number).unlink()
+            job.run("Merging pieces", partial(Path.unlink, missing_ok=True), map(self.file, group))
 
     def read_bucket(self, bucket: int, dtype: DTypeLike, empty: Empty = np.empty) -> Array:
         """Read the same bucket from each file in turn, as one flat array."""

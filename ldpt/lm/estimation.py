@@ -102,10 +102,13 @@ def _write_parts(
     needs = tokens * (_TOKEN_BYTES + _WORD_BYTES * order)
     on_disk = frozenset(np.flatnonzero(needs > job.spare_memory).tolist())
     work = _ScratchFiles(folder, order, len(tokens), on_disk)
-    waves = _waves(needs.tolist(), job.spare_memory, job.workers)
 
     def run(label: str, task: Callable[[int], Any]) -> list[Any]:
-        return [result for wave in waves for result in job.run(label, task, wave)]
+        results: list[Any] = []
+        while len(results) < len(needs):  # the memory that the job has to spare may grow
+            wave = _next_wave(needs.tolist(), len(results), job.spare_memory, job.workers)
+            results += job.run(label, task, wave)
+        return results
 
     def merge(kind: str) -> None:
         for length in range(2, order + 1):
@@ -134,14 +137,13 @@ def _write_parts(
     return _framed_parts(work, sizes.tolist()), sizes.tolist(), fixed
 
 
-def _waves(needs: list[int], memory: float, workers: int) -> list[list[int]]:
-    """The partitions in order, cut so that whichever of a wave run at once, they fit in memory."""
-    waves: list[list[int]] = [[]]
-    for partition in range(len(needs)):
-        if sum(heapq.nlargest(workers, (needs[k] for k in (*waves[-1], partition)))) > memory:
-            waves.append([])
-        waves[-1].append(partition)
-    return waves
+def _next_wave(needs: list[int], first: int, memory: float, workers: int) -> range:
+    """The partitions from `first` on of which any that run at once fit in memory; one at least."""
+    largest = needs[first : first + 1]
+    for partition in range(first + 1, len(needs)):
+        if sum(largest := heapq.nlargest(workers, (*largest, needs[partition]))) > memory:
+            return range(first, partition)
+    return range(first, len(needs))
 
 
 def _framed_parts(work: _ScratchFiles, sizes: list[int]) -> list[str]:

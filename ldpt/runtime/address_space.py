@@ -1,14 +1,14 @@
-"""Lets the `ldpt` command work under a cap on its address space, as `ulimit -v` or a queue sets."""
+"""Keeping allocators from holding addresses and memory that ldpt does not use."""
 
+import ctypes
 import os
 import resource
-import sys
 
 _M_ARENA_MAX = -8  # of glibc's mallopt
 
 
 def spare_address_space() -> None:
-    """Under such a cap, keep libraries from reserving addresses that they may never use.
+    """Under a cap such as `ulimit -v`, keep libraries from reserving addresses in advance.
 
     glibc reserves 64 MB for each thread, OpenBLAS 32 MB for each core and Arrow's allocator 1 GB.
     Call this before they are imported. Without a cap it does nothing, as they are faster so.
@@ -17,7 +17,13 @@ def spare_address_space() -> None:
         return
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    if sys.platform == "linux":
-        import ctypes
+    _call_glibc("mallopt", _M_ARENA_MAX, 1)
 
-        getattr(ctypes.CDLL(None), "mallopt", lambda *_: 0)(_M_ARENA_MAX, 1)  # musl has none
+
+def return_freed_memory() -> None:
+    """Give the system the freed memory that glibc keeps for each thread."""
+    _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(function: str, *arguments: int) -> None:
+    getattr(ctypes.CDLL(None), function, lambda *_: 0)(*arguments)  # musl and macOS have neither

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from ldpt import __version__
+from ldpt.runtime.address_space import return_freed_memory
 from ldpt.runtime.errors import ClusterError, LdptError, SettingsError, is_disk_full
 from ldpt.runtime.files import StrPath, atomic_file
 from ldpt.runtime.interrupts import allow_interrupts, on_abort
@@ -54,7 +55,7 @@ class Job:
         memory: float = math.inf,
     ) -> None:
         self.folder = folder
-        self.executor, self._workers, self._memory = executor, workers, memory
+        self.executor, self._workers, self.memory = executor, workers, memory
 
     @property
     def workers(self) -> int:
@@ -105,24 +106,24 @@ class Job:
     @property
     def spare_memory(self) -> float:
         """The bytes that `--memory` leaves for the tasks that run at once."""
-        return self._memory - _PROCESS_MEMORY
+        return self.memory - _PROCESS_MEMORY
 
     def require_memory(self, size: int, purpose: str) -> None:
         """Refuse work that must keep `size` bytes in this process, if `--memory` has no room."""
-        if (needed := size + _PROCESS_MEMORY) > self._memory:
+        if (needed := size + _PROCESS_MEMORY) > self.memory:
             raise LdptError(
-                f"{purpose} does not fit in {self._memory / 2**30:.3g}G of memory",
+                f"{purpose} does not fit in {self.memory / 2**30:.3g}G of memory",
                 f"Give --memory {math.ceil(needed / 2**30)}G or more.",
             )
 
     def within(self, name: str) -> "Job":
         """The same workers in the subfolder `name`, for stages that a run needs more than once."""
         (self.folder / name).mkdir(exist_ok=True)
-        return Job(self.folder / name, self.executor, self._workers, self._memory)
+        return Job(self.folder / name, self.executor, self._workers, self.memory)
 
-    def on(self, executor: Executor, *, reserved: int) -> "Job":
-        """The same job through another executor, with so many bytes less of memory."""
-        return Job(self.folder, executor, self._workers, self._memory - reserved)
+    def on(self, executor: Executor) -> "Job":
+        """The same job, with its tasks going through another executor."""
+        return Job(self.folder, executor, self._workers, self.memory)
 
     def fresh_folder(self, name: str) -> Path:
         """The scratch folder `name`, emptied."""
@@ -137,6 +138,7 @@ class Job:
         started = time.perf_counter()
         with timed_stage(name):
             yield
+            return_freed_memory()
         seconds = time.perf_counter() - started
         log.debug("Finished %s in %.2f s.", name, seconds, extra={"step": name, "seconds": seconds})
 

@@ -29,10 +29,12 @@ def meanwhile(job: Job, name: str, work: Callable[[Job], R]) -> Iterator[Future[
         return
 
     side = _IdleWorkers(job.executor, job.workers)
-    own = job.on(side, reserved=(job.workers - 1) * TASK_MEMORY)
+    own = job.on(side)
+    own.memory -= (job.workers - 1) * TASK_MEMORY  # for the block's tasks
     with ThreadPoolExecutor(1, thread_name_prefix="ldpt-side") as thread:
         try:
             yield (result := thread.submit(side.timed, work, own))
+            own.memory = job.memory
             side.stop_yielding()
             with bar(f"Finishing {name}"):
                 wait([result])

@@ -7,13 +7,18 @@
 With phrases of up to seven words that makes 16 bytes. The words themselves stay in the corpus.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from ldpt.bitext import Side
 from ldpt.runtime.kernels import Array, Int, inline, kernel
+from ldpt.tables.buckets import bucket_order
 
 ALIGNMENT_AT = 14
 SOURCE, TARGET = 0, 1
+_WINDOW_BITS = 24  # phrases are read from so large a part of the corpus at a time: 64 MB
+_AT_ONCE = 7
 
 
 def record_words(limit: int) -> int:
@@ -67,22 +72,35 @@ def orientation_of(records: Array, k: int, forward: int) -> int:
 
 def phrases_of(records: Array, corpus: Side, side: int) -> tuple[Array, Array]:
     """The word ids of each row's source or target phrase, and [rows + 1] offsets that cut them."""
-    return _gather(records, corpus.tokens, corpus.offsets, side)
+    cuts, starts, windows = _places(records, corpus.offsets, side, _WINDOW_BITS)
+    order, firsts = bucket_order(windows, (len(corpus.tokens) >> _WINDOW_BITS) + 1)
+    words = np.empty(cuts[-1], np.int32)
+    for first, end in pairwise(np.unique(firsts)):
+        _copy(order[first:end], cuts, starts, corpus.tokens, words)  # maps the tokens anew
+    return words, cuts
 
 
 @kernel
-def _gather(records: Array, tokens: Array, offsets: Array, side: int) -> tuple[Array, Array]:
+def _places(records: Array, offsets: Array, side: int, bits: int) -> tuple[Array, Array, Array]:
+    """The offsets that cut the phrases, where each starts in the corpus, and in which window."""
     cuts, starts = np.zeros(len(records) + 1, np.int64), np.empty(len(records), np.int64)
-    for k in range(len(records)):  # a loop of its own, so that the cache misses overlap
+    windows = np.empty(len(records), np.int32)
+    for k in range(len(records)):
         cuts[k + 1] = cuts[k] + length_of(records, k, side)
         starts[k] = offsets[sentence_of(records, k)] + ((records[k, 0] >> 16 - 16 * side) & 0xFFFF)
-    words = np.empty(cuts[-1] + 8, np.int32)
-    for k in range(len(records)):
-        at, start, length = cuts[k], starts[k], cuts[k + 1] - cuts[k]
-        if length <= 8 and start + 8 <= len(tokens):  # a fixed length needs no branch
-            for step in range(8):
-                words[np.uint64(at + step)] = tokens[np.uint64(start + step)]
+        windows[k] = starts[k] >> bits
+    return cuts, starts, windows
+
+
+@kernel
+def _copy(rows: Array, cuts: Array, starts: Array, tokens: Array, words: Array) -> None:
+    for row in rows:
+        k = np.uint64(row)
+        at, start, length = cuts[k], starts[k], cuts[k + np.uint64(1)] - cuts[k]
+        if length <= _AT_ONCE:
+            for step in range(_AT_ONCE):  # no branch on the length, so that cache misses overlap
+                place = min(step, length - 1)
+                words[np.uint64(at + place)] = tokens[np.uint64(start + place)]
         else:
             for step in range(length):
                 words[at + step] = tokens[start + step]
-    return words[: cuts[-1]], cuts

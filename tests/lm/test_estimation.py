@@ -184,8 +184,9 @@ def test_the_bytes_do_not_depend_on_the_threads(tmp_path, small_partitions):
 
 def test_partitions_that_do_not_fit_in_memory_together_take_turns():
     needs = [6, 1, 5, 2, 2, 9, 1]
-    assert estimation._waves(needs, 10, workers=2) == [[0, 1], [2, 3, 4], [5, 6]]
-    assert estimation._waves(needs, 10, workers=1) == [list(range(7))]
+    waves = [list(estimation._next_wave(needs, first, 10, workers=2)) for first in (0, 2, 5)]
+    assert waves == [[0, 1], [2, 3, 4], [5, 6]]
+    assert estimation._next_wave(needs, 0, 10, workers=1) == range(7)
 
 
 @pytest.mark.parametrize("order", [2, 4])

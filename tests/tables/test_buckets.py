@@ -3,7 +3,7 @@ import pytest
 
 import ldpt
 from ldpt.tables import buckets
-from ldpt.tables.train import index
+from ldpt.tables.train import index, occurrences
 
 
 def test_tiles_give_each_file_s_piece_in_order_with_fewer_reads(job, tmp_path, monkeypatch):
@@ -23,7 +23,7 @@ def test_tiles_give_each_file_s_piece_in_order_with_fewer_reads(job, tmp_path, m
         assert np.diff(starts).tolist() == (homes == bucket).sum(axis=1).tolist()
 
 
-def test_a_model_has_the_same_bytes_with_tiles(demo_corpora, tmp_path, monkeypatch):
+def test_a_model_has_the_same_bytes_with_tiles_and_windows(demo_corpora, tmp_path, monkeypatch):
     def files(name):
         corpus = {"in_domain": demo_corpora / "seed", "source": "es", "target": "en"}
         model = ldpt.adapt(demo_corpora / "mix", output=tmp_path / name, iterations=1, **corpus)
@@ -32,6 +32,7 @@ def test_a_model_has_the_same_bytes_with_tiles(demo_corpora, tmp_path, monkeypat
     monkeypatch.setattr(index, "partition_size", lambda _: 40_000)
     plain = files("plain")
     monkeypatch.setattr(buckets, "MOST_FILES", 0)
+    monkeypatch.setattr(occurrences, "_WINDOW_BITS", 8)
     assert files("tiled") == plain
 
 
