@@ -46,6 +46,10 @@ class Scoring:
     adaptation: Adaptation | None
     marginals: Path  # a scratch folder
 
+    def sentence_weights(self, weighted: bool = True) -> Array:
+        """The weights, or ones. They are mapped anew, and so take memory only while in use."""
+        return mapped(self.weights if weighted else self.weights.with_suffix(".ones"), np.float64)
+
     @property
     def needs_plain(self) -> bool:
         """Whether the plain counts are needed beside the weighted ones.
@@ -70,7 +74,7 @@ def _counts(view: OccurrenceView, weights: Array, needs_plain: bool) -> list[Pai
 def count_targets(work: Scoring, partition: int) -> Array:
     """Send a target partition's c(e) to the source partitions. Returns its `count_of_counts`."""
     view = work.index.view(TARGET, partition)
-    counts = _counts(view, mapped(work.weights, np.float64), work.needs_plain)
+    counts = _counts(view, work.sentence_weights(), work.needs_plain)
     columns = [weighting.context for weighting in counts]
     if work.needs_partners:
         columns.append(view.spread(view.context_sums(counts[-1].pair > 0)))
@@ -82,12 +86,12 @@ def score_partition(
     work: Scoring, words: list[WordTable], smoothing: Smoothing, partition: int
 ) -> tuple[pa.Table, pa.Table | None]:
     """Compute a source partition's rows of the phrase table and of the reordering table."""
-    index, weights = work.index, mapped(work.weights, np.float64)
+    index, weights = work.index, work.sentence_weights
     view, records = index.occurrences(partition)
     targets = index.receive(partition, work.marginals, 1 + work.needs_plain + work.needs_partners)
-    counted = weights.take(view.sentences) > 0
+    counted = weights().take(view.sentences) > 0
     if not counted.all():
-        targets = targets.compress(view.pair_sums(weights) > 0, axis=0)
+        targets = targets.compress(view.pair_sums(weights()) > 0, axis=0)
         view, records = view.only(counted), records.compress(counted, axis=0)
     starts = view.pair_starts
     firsts = records.take(starts[:-1], axis=0)
@@ -99,17 +103,15 @@ def score_partition(
     }
 
     # Below, each list holds the weighted figures and then, for an adapted table, the plain ones.
-    adaptation, ones = work.adaptation, mapped(work.weights.with_suffix(".ones"), np.float64)
+    adaptation = work.adaptation
     chosen = adaptation or Adaptation()
-    counts = _counts(view, weights, work.needs_plain)
+    counts = _counts(view, weights(), work.needs_plain)
     probabilities = _probabilities(work, smoothing, view, counts, targets)
     if not chosen.adapt_phrases:
         probabilities[0] = probabilities[1]
     lexical = [
-        _lexical(records, starts, counted_as, table, source, target, index.limit)
-        for counted_as, table in zip(
-            (weights if chosen.adapt_lexical else ones, ones), words, strict=False
-        )
+        _lexical(work, weighted, records, starts, table, source, target)
+        for weighted, table in zip((chosen.adapt_lexical, False), words, strict=False)
     ]
     figures = [p | lex for p, (lex, _) in zip(probabilities, lexical, strict=False)]
     phrases = keys | {name: figures[0][name] for name in PHRASE_SCORES}
@@ -130,11 +132,12 @@ def score_partition(
     if model is None:
         return pa.table(phrases), None
     rescale = work.needs_plain and smoothing.method != "none"
-    counted_as = weights if chosen.adapt_reordering else ones
-    scores = orientation_scores(records, starts, counted_as, model, rescale=rescale)
+    scores = orientation_scores(
+        records, starts, weights(chosen.adapt_reordering), model, rescale=rescale
+    )
     reordering = keys | dict(zip(model.columns, scores, strict=True))
     if adaptation:
-        scores = orientation_scores(records, starts, ones, model, rescale=True)
+        scores = orientation_scores(records, starts, weights(False), model, rescale=True)
         reordering |= zip(base(*model.columns), scores, strict=True)
     return pa.table(phrases), pa.table(reordering)
 
@@ -172,16 +175,19 @@ def _probabilities(
 
 
 def _lexical(
+    work: Scoring,
+    weighted: bool,
     records: Array,
     starts: Array,
-    weights: Array,
     words: WordTable,
     source: Ragged,
     target: Ragged,
-    limit: int,
 ) -> tuple[dict[str, Array], Ragged]:
     """Both lexical weights, and the alignment that the table prints, which is that of lex(e|f)."""
-    for_source, for_target = heaviest_alignments(records, starts, weights, limit)
+    limit = work.index.limit
+    for_source, for_target = heaviest_alignments(
+        records, starts, work.sentence_weights(weighted), limit
+    )
     points = points_of(records.take(for_target, axis=0), limit)
     inverse, direct = words.weights(source, target, points)
     tied = np.flatnonzero(for_source != for_target)

@@ -12,6 +12,7 @@ import numpy as np
 
 from ldpt.bitext import Side, mapped
 from ldpt.domains.em.leave_one_out import PairOccurrences
+from ldpt.domains.em.sentence_sets import row_slices
 from ldpt.runtime.files import atomic_file, join_files
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array, kernel
@@ -46,7 +47,11 @@ class BigramIndex:
 
         shares: [sentences, 2] float32, how much each sentence counts in each column.
         """
-        return _counts(self.side.tokens, self.side.offsets, shares, self.vocabulary)
+        counts = np.zeros((self.vocabulary + 2, 2))
+        for rows in row_slices(len(shares)):  # with a new mapping for each, few pages are held
+            _add_counts(counts, self.side.tokens, self.side.offsets[rows.start :], shares[rows])
+        counts[-1] += 1  # a domain is never quite empty
+        return counts
 
 
 def index_bigrams(job: Job, side: Side, stage: str) -> BigramIndex:
@@ -117,8 +122,8 @@ def _group_bigrams(words: BigramIndex, listed: Shuffle, partition: int) -> None:
 
 
 @kernel
-def _counts(tokens: Array, offsets: Array, shares: Array, boundary: int) -> Array:
-    counts = np.zeros((boundary + 2, 2))
+def _add_counts(counts: Array, tokens: Array, offsets: Array, shares: Array) -> None:
+    boundary = len(counts) - 2
     for sentence in range(len(shares)):
         start, end = offsets[sentence], offsets[sentence + 1]
         if start == end:
@@ -130,6 +135,3 @@ def _counts(tokens: Array, offsets: Array, shares: Array, boundary: int) -> Arra
         for domain in range(2):
             counts[boundary, domain] += shares[sentence, domain]
             counts[boundary + 1, domain] += np.float64(shares[sentence, domain]) * (end - start + 1)
-    counts[boundary + 1, 0] += 1  # a domain is never quite empty
-    counts[boundary + 1, 1] += 1
-    return counts

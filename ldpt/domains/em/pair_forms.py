@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import polars as pl
+import pyarrow.compute as pc
 
 from ldpt.bitext import Bitext
 from ldpt.domains.em.leave_one_out import PairOccurrences
@@ -21,6 +21,7 @@ from ldpt.domains.em.settings import LENGTH_OFFSET
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array, kernel
 from ldpt.tables.array_files import map_array, save_rows
+from ldpt.tables.text.printing import strings
 
 # Where calibration starts for each feature. A copy or a misaligned pair gets little weight unless
 # the held-out text speaks for it.
@@ -44,8 +45,8 @@ class PairForms:
         forms = cls(bitext, job.fresh_folder("forms"))
         shared = sum_by_sentence(job, "Counting shared phrases", _add_shared, phrases, (sets.rows,))
         save_rows(forms.folder / "shared", (part.astype(np.int32) for part in shared), sets.rows)
-        source, target = (pl.Series(side.words()) for side in (bitext.source, bitext.target))
-        same = source.replace_strict(target, range(len(target)), default=-1).to_numpy()
+        source, target = (strings(*side.spellings) for side in (bitext.source, bitext.target))
+        same = pc.index_in(source, target).fill_null(-1).to_numpy()
         copies = (_are_copies(bitext, same, rows) for rows in row_slices(sets.rows))
         save_rows(forms.folder / "copies", copies, sets.rows)
         sample = sets.mix_sample
