@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import mean
 
@@ -22,20 +23,19 @@ from ldpt.runtime.files import checksum
 @click.option("--pairs", default=400_000, help="How many pairs of the mix to take.")
 @click.option("--copies", default=10, help="Of those, in the synthetic corpus; 0 skips that run.")
 @click.option("--threads", default=2)
-@click.option("--rounds", default=4, help="Of one run on one thread and one on --threads.")
+@click.option("--rounds", default=2, help="How often the runs on the mix are repeated.")
 def main(data: Path, pairs: int, copies: int, threads: int, rounds: int) -> None:
     """Adapt DATA/es-en/mix to pydocs. The model and scratch files, up to 60 GB, go to $TMPDIR."""
     task = data / "es-en/pydocs"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         mix, model = first_pairs(data / "es-en/mix", pairs, folder), folder / "model"
-        usual = f"--in-domain={task}.seed", f"--dev={task}.dev", "-s", "es", "-t", "en", "-o", model
+        usual = f"--in-domain={task}.seed", f"--dev={task}.dev", "-s", "es", "-t", "en"
         bounded = f"--threads={threads}", "--memory=1500M"
 
         def adapt(corpus: Path, size: int, *options: str) -> float:
-            shutil.rmtree(model, ignore_errors=True)
-            os.sync()  # or this run would wait for the disk to finish with the last
-            whole, stages = staged_cost(["adapt", corpus, *usual, *options], folder)
+            _remove(model)
+            whole, stages = staged_cost(["adapt", corpus, *usual, "-o", model, *options], folder)
             print_costs(f"{size:,} pairs, {' '.join(options)}", whole, stages)
             entries = ldpt.load(model).manifest.tables[0].entries
             print(f"  {entries:,} entries, {1e6 * whole.seconds / size:.0f} microseconds a pair")
@@ -44,8 +44,19 @@ def main(data: Path, pairs: int, copies: int, threads: int, rounds: int) -> None
         def tables() -> dict[str, str]:
             return {f.name: checksum(f) for name in ("*.gz", "lex.*") for f in model.glob(name)}
 
-        alone, small = [], []
+        def separate_runs() -> float:
+            """The peer: as many processes as threads, each adapting the whole mix on one thread."""
+            _remove(model)
+            command = [sys.executable, "-m", "ldpt", "adapt", mix, *usual, "--threads=1", "-o"]
+            with ThreadPoolExecutor(threads) as pool:
+                costs = pool.map(cost, ([*command, model / str(k)] for k in range(threads)))
+                seconds = mean(run.seconds for run in costs)
+            print(f"\n{threads} separate runs on one thread, at once: {seconds:.1f} s", flush=True)
+            return seconds / pairs / threads
+
+        separate, alone, small = [], [], []
         for _ in range(rounds):
+            separate.append(separate_runs())
             alone.append(adapt(mix, pairs, "--threads=1", "--memory=16G"))
             ample = tables()
             small.append(adapt(mix, pairs, *bounded))
@@ -53,12 +64,18 @@ def main(data: Path, pairs: int, copies: int, threads: int, rounds: int) -> None
             print(f"  {len(same)} of {len(ample)} tables and language models have the same bytes")
         each = ", ".join(f"{one / more:.2f}" for one, more in zip(alone, small, strict=True))
         print(f"\n{threads} threads are {mean(alone) / mean(small):.2f} times as fast: {each}")
+        print(f"  Separate runs do {mean(alone) / mean(separate):.2f} times the work of one")
         for command in (["--help"], ["lookup", model, "archivo"]):
             runs = [cost([sys.executable, "-m", "ldpt", *command]).seconds for _ in range(3)]
             print(f"  ldpt {command[0]}: {min(runs):.2f} s", flush=True)
         if copies:
             large = adapt(renamed_copies(mix, copies), pairs * copies, *bounded)
             print(f"\nThe time per pair grows by a factor of {large / mean(small):.2f}")
+
+
+def _remove(model: Path) -> None:
+    shutil.rmtree(model, ignore_errors=True)
+    os.sync()  # or the next run would wait for the disk to finish with the last
 
 
 if __name__ == "__main__":

@@ -26,10 +26,10 @@ def staged_cost(arguments: Sequence[str | Path], folder: Path) -> tuple[Cost, di
 
 
 def print_costs(title: str, whole: Cost, stages: dict[str, Cost]) -> None:
-    print(f"\n{title}\n{'':<28} {'seconds':>8} {'CPU s':>8} {'memory GiB':>11} {'disk GB':>8}")
+    print(f"\n{title}\n{'':<40} {'seconds':>8} {'CPU s':>8} {'memory GiB':>11} {'disk GB':>8}")
     for name, c in (*stages.items(), ("all, with start-up", whole)):
         figures = f"{c.seconds:8.1f} {c.cpu_seconds:8.1f} {c.memory / 2**30:11.2f}"
-        print(f"  {name:<26} {figures} {c.disk / 1e9:8.2f}", flush=True)
+        print(f"  {name:<38} {figures} {c.disk / 1e9:8.2f}", flush=True)
 
 
 def _sample(timings: Timings, folder: Path, peaks: dict[str, list[int]]) -> None:

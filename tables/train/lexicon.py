@@ -62,10 +62,10 @@ def count_words(
     from the unweighted counts. Without `weighted`, the first is unweighted too.
     """
     work = _WordCounting(bitext, weights, folder, (_null(bitext.source), _null(bitext.target)))
-    tokens = bitext.source.tokens
-    size = max(len(tokens), len(bitext.alignment_points) // _DENSE)
+    tokens = len(bitext.source.tokens)
+    size = max(tokens, len(bitext.alignment_points) // _DENSE)
     count = math.ceil(size / partition_size(size))
-    sample = np.sort(tokens[:: 1 + len(tokens) // 100_000])
+    sample = np.sort(bitext.source.tokens[:: 1 + tokens // 100_000])
     bounds = np.unique(sample[np.arange(1, count) * len(sample) // count]).astype(np.int64) << 32
 
     shards = list(enumerate(_shards(bitext, count, _DENSE * partition_size(size))))
