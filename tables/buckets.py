@@ -114,9 +114,10 @@ def _read_buckets(
     cuts = np.append(0, np.cumsum(counts + 1))
     offsets = np.empty(cuts[-1], np.int64)
     read_ranges(paths, 8 * firsts, 8 * cuts, offsets.view(np.uint8))
-    starts = np.append(0, np.cumsum(np.delete(np.diff(offsets), cuts[1:-1] - 1)))
+    sizes = np.delete(np.diff(offsets), cuts[1:-1] - 1)  # less the steps from file to file
+    starts, first_buckets = np.append(0, np.cumsum(sizes)), np.append(0, np.cumsum(counts))
     data = empty((int(starts[-1]),), np.uint8)
-    read_ranges(paths, offsets[cuts[:-1]], starts[cuts - np.arange(len(cuts))], data)
+    read_ranges(paths, offsets[cuts[:-1]], starts[first_buckets], data)
     return data, starts
 
 

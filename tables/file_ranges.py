@@ -27,8 +27,10 @@ def read_ranges(paths: Sequence[str], offsets: Array, cuts: Array, data: Array) 
     names = np.frombuffer(os.fsencode("\0".join([*paths, ""])), np.uint8)
     done = _read(names, np.array(offsets, np.int64), np.array(cuts, np.int64), data)
     if done < len(paths):
-        with (path := Path(paths[done])).open("rb"):  # raises the system's reason, if it has one
-            raise cut_short(path)
+        with (path := Path(paths[done])).open("rb") as file:
+            # Once more from Python, which raises the system's reason if there is one.
+            os.pread(file.fileno(), cuts[done + 1] - cuts[done], offsets[done])
+        raise cut_short(path)
 
 
 @kernel

@@ -17,6 +17,7 @@ from ldpt.runtime.kernels import Array, Int, inline, kernel
 from ldpt.tables.text.numbers import LEAST_SCORE, as_printed
 
 Ragged = tuple[Array, Array]  # values in a row, and the [rows + 1] int64 offsets that cut them
+ENTRY_BYTES = 30  # of a `WordTable`, with its share of the empty slots
 
 
 def pair_keys(source: Array, target: Array) -> Array:
@@ -38,7 +39,7 @@ class WordTable:
 
     def write(self, entries: int, parts: Iterable[tuple[Array, Array, Array]]) -> None:
         """Fill the file from parts of (distinct `pair_keys`, float64 w(e|f), float64 w(f|e))."""
-        slots = np.zeros((entries * 3 // 2 + 1, 3), np.int64)
+        slots = np.zeros((entries * 5 // 4 + 1, 3), np.int64)
         for keys, *probabilities in parts:
             _insert(slots, np.column_stack((keys + 1, *(p.view(np.int64) for p in probabilities))))
         with atomic_file(self.path) as draft, draft.open("wb") as sink:

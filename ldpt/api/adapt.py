@@ -105,10 +105,12 @@ def adapt(
         job.expect(["adapt", seeds.fingerprint, settings, stamps(settings.language_models.files)])
         read = seeds.read(job)
         sets = seeds.sentence_sets(read)
-        further = settings.language_models.further_text(job, read)
+        lm_side = settings.language_models.further_text(job, read)
         index = build_index(job, read.bitext, max_phrase_length, settings.tables.reordering_type)
         writer = AdaptedModelWriter(job, settings, seeds, read, sets, index, draft)
-        with meanwhile(job, "lm", partial(writer.write_general_models, further)) as general:
+        write_general = partial(writer.write_general_models, lm_side)
+        # The paper's EM may take all of --memory.
+        with meanwhile(job, "lm", write_general, in_turn=preset == "paper") as general:
             learnt = learn_weights(job, index, sets, settings.em)
         manifests = {}
         for domain, weights, lms in zip(sets.domains, learnt, general.result(), strict=True):

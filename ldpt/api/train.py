@@ -73,12 +73,10 @@ def train(
         read = read_corpora(job, given, options)
         warn_about(read, mix=range(len(given)))
         counts = np.ones(len(read.bitext)) if weights is None else _weights(weights, read)
-        text, further = (
-            (read.bitext.target, read.kept.astype(float)),
-            models.further_text(job, read),
-        )
+        counted = read.bitext.target, read.kept.astype(float)
+        lm_side = models.further_text(job, read)
         with meanwhile(
-            job, "lm", lambda own: models.write_general(own, text, further, draft)
+            job, "lm", lambda side_job: models.write_general(side_job, counted, lm_side, draft)
         ) as language_models:
             index = build_index(job, read.bitext, max_phrase_length, settings.reordering_type)
         digest = None if weights is None else hashlib.sha256(counts.data).hexdigest()

@@ -51,7 +51,7 @@ class AdaptedModelWriter:
     draft: Path  # a domain's model goes into the subfolder of its name
 
     def write_general_models(
-        self, further: Side | None, job: Job
+        self, lm_text: Side | None, job: Job
     ) -> list[tuple[LanguageModel, ...]]:
         """Write each domain's language model of all text, which needs no sentence weights."""
         target, options = self.read.bitext.target, self.settings.language_models
@@ -59,7 +59,7 @@ class AdaptedModelWriter:
             options.write_general(
                 job,
                 (target, self.sets.weights(1, domain.own)),
-                further,
+                lm_text,
                 self.draft / domain.name,
                 domain.name,
             )

@@ -17,7 +17,7 @@ A partition that is too large for the memory keeps its arrays in scratch files.
 
 import heapq
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -49,10 +49,11 @@ class _ScratchFiles:
     folder: Path
     order: int
     partitions: int
-    on_disk: frozenset[int]  # the partitions that are too large for the memory
+    on_disk: bool = False  # for a partition that is too large for the memory
 
-    def allocator(self, partition: int) -> Empty:
-        return partial(empty_on_disk, self.folder) if partition in self.on_disk else np.empty
+    @property
+    def allocator(self) -> Empty:
+        return partial(empty_on_disk, self.folder) if self.on_disk else np.empty
 
     def file(self, kind: str, length: int, partition: int) -> Path:
         return self.files(kind, length).file(partition)
@@ -99,15 +100,17 @@ def _write_parts(
     Returns their names, the number of n-grams of each order, and the orders with fixed discounts.
     """
     shards, tokens = occurrences.shuffle(job, texts, order, folder)
-    needs = tokens * (_TOKEN_BYTES + _WORD_BYTES * order)
-    on_disk = frozenset(np.flatnonzero(needs > job.spare_memory).tolist())
-    work = _ScratchFiles(folder, order, len(tokens), on_disk)
+    needs = (tokens * (_TOKEN_BYTES + _WORD_BYTES * order)).tolist()
+    work, stage = _ScratchFiles(folder, order, len(tokens)), folder.relative_to(job.folder)
 
-    def run(label: str, task: Callable[[int], Any]) -> list[Any]:
+    def run(label: str, task: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """Call task(work, *arguments, partition) for every partition."""
         results: list[Any] = []
-        while len(results) < len(needs):  # the memory that the job has to spare may grow
-            wave = _next_wave(needs.tolist(), len(results), job.spare_memory, job.workers)
-            results += job.run(label, task, wave)
+        while len(results) < len(needs):
+            memory = job.spare_memory  # it grows when work beside this one ends
+            wave = _next_wave(needs, len(results), memory, job.workers)
+            placed = replace(work, on_disk=needs[wave.start] > memory)  # then it is alone
+            results += job.run(label, partial(task, placed, *arguments), wave)
         return results
 
     def merge(kind: str) -> None:
@@ -115,8 +118,8 @@ def _write_parts(
             work.files(kind, length).merge_pieces(job)
 
     shards.merge_pieces(job)
-    counted = run("Counting n-grams", partial(_count, work, shards))
-    job.discard(f"{folder.name}/occurrences")
+    counted = run("Counting n-grams", _count, shards)
+    job.discard(f"{stage}/occurrences")
     sizes, all_counts_of_counts, unigrams = (
         np.sum(column, axis=0) for column in zip(*counted, strict=True)
     )
@@ -126,14 +129,14 @@ def _write_parts(
     discounts = np.array([FALLBACK_DISCOUNTS if row is None else row for row in found])
 
     merge("questions")
-    run("Summing contexts", partial(_sum_contexts, work, discounts))
+    run("Summing contexts", _sum_contexts, discounts)
     merge("answers")
-    job.discard(f"{folder.name}/questions")
+    job.discard(f"{stage}/questions")
 
     uniform = unigrams[DISCOUNTED] @ discounts[0] / (sizes[0] - 1)  # <s> is never predicted
-    run(f"Writing {name}", partial(_print, work, discounts[0], uniform, unigrams[MEAN]))
+    run(f"Writing {name}", _print, discounts[0], uniform, unigrams[MEAN])
     for kind in ("ngrams", "answers", "backoffs"):
-        job.discard(f"{folder.name}/{kind}")
+        job.discard(f"{stage}/{kind}")
     return _framed_parts(work, sizes.tolist()), sizes.tolist(), fixed
 
 
@@ -176,7 +179,7 @@ def _discounts(counts_of_counts: Array) -> Array | None:
 
 def _count(work: _ScratchFiles, shards: Shuffle, partition: int) -> tuple[Array, Array, Array]:
     """Round 1. Returns each order's size and counts of counts, and the unigrams' summed counts."""
-    empty = work.allocator(partition)
+    empty = work.allocator
     rows = shards.read_bucket(partition, np.int32, empty).reshape(-1, work.order + 1)
     if partition == 0:  # two unigrams that end nothing, each as an occurrence of weight 0
         markers = np.zeros((2, work.order + 1), np.int32)
@@ -199,7 +202,7 @@ def _count(work: _ScratchFiles, shards: Shuffle, partition: int) -> tuple[Array,
 
 def _ask(work: _ScratchFiles, partition: int, rows: Array, level: Level) -> tuple[Array, Array]:
     """Send the counts to their contexts. Returns the suffixes, and the order of the questions."""
-    empty, size = work.allocator(partition), len(level.firsts)
+    empty, size = work.allocator, len(level.firsts)
     homes = empty((size,), np.int32)
     _find_homes(rows, level.firsts, occurrences.word_partitions(work.folder), homes)
     asked, starts = bucket_order(homes, work.partitions, empty)
@@ -238,7 +241,7 @@ def _questions(rows: Array, firsts: Array, counts: Array, asked: Array, question
 
 def _sum_contexts(work: _ScratchFiles, discounts: Array, partition: int) -> None:
     """Round 2: answer the questions that this partition's contexts were sent."""
-    empty = work.allocator(partition)
+    empty = work.allocator
     for length in range(2, work.order + 1):
         width = length - 1 + _COUNT_COLUMNS
         numbers, starts = work.files("questions", length).read_pieces(partition, np.int32, empty)
@@ -288,7 +291,7 @@ def _print(
     work: _ScratchFiles, discounts: Array, uniform: float, total: float, partition: int
 ) -> None:
     """Round 3: interpolate this partition's n-grams from the unigrams up, and print them."""
-    spellings, empty = occurrences.vocabulary(work.folder).spellings, work.allocator(partition)
+    spellings, empty = occurrences.vocabulary(work.folder).spellings, work.allocator
     words, counts = load_arrays(work.file("ngrams", 1, partition), 2)
     words = words.reshape(-1, 1)
     kept = counts[:, MEAN] - (counts[:, DISCOUNTED] * discounts).sum(axis=1)

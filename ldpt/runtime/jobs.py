@@ -32,6 +32,7 @@ TASK_MEMORY = 400 << 20  # what one task may hold; the size of shards and partit
 _PROCESS_MEMORY = 600 << 20  # the interpreter, its libraries and the compiled kernels
 _SCRATCH_FORMAT = 2  # raise it when the files of a resumable stage change
 _ONCE = "once"  # the subfolder of a job that cannot be resumed
+_TRASH = ".discarded-"  # starts the name of a folder that is being deleted
 
 
 class Executor(Protocol):
@@ -145,7 +146,7 @@ class Job:
     def discard(self, name: str) -> None:
         """Free the disk of a stage whose every reader has finished, without waiting for that."""
         if (folder := self.folder / name).exists():
-            trash = folder.rename(self.folder / f".discarded-{secrets.token_hex(4)}")
+            trash = folder.rename(self.folder / f"{_TRASH}{secrets.token_hex(4)}")
             threading.Thread(target=_delete, args=(trash,), name="ldpt-delete").start()
 
     def expect(self, fingerprint: Any) -> None:
@@ -161,6 +162,8 @@ class Job:
                 _delete(other)
         self.folder = root / name
         self.folder.mkdir(exist_ok=True)
+        for trash in (*self.folder.glob(f"{_TRASH}*"), *self.folder.glob(f"*/{_TRASH}*")):
+            _delete(trash)
         if done := sorted(self.folder.glob("*.done"), key=lambda file: file.stat().st_mtime_ns):
             log.info("Resuming after these stages: %s.", ", ".join(file.stem for file in done))
 
@@ -207,7 +210,8 @@ def start_job(output: StrPath, resources: Resources) -> Iterator[Job]:
             job = Job(root / _ONCE, *_executor(resources, root, final, stack), resources.memory)
             yield job
             if job.folder != root / _ONCE:  # half deleted, it must not be resumed
-                job.folder.rename(root / _ONCE / job.folder.name)
+                _delete(root / _ONCE)
+                job.folder.rename(root / _ONCE)
             if not job.is_cluster:  # each worker takes the files that the others have not reached
                 wait([job.executor.submit(_delete, root / _ONCE) for _ in range(job.workers)])
     except (KeyboardInterrupt, SystemExit, MemoryError, ClusterError):

@@ -12,14 +12,18 @@ R = TypeVar("R")
 class LocalWorkers:
     """A thread pool that knows how many of its tasks are `unfinished`.
 
-    Hold `changed` to read that number, and wait on it for a task to end.
+    Hold `changed` to read that number, and wait on it for a task to end. While `failure` is set,
+    `submit` raises it, so that an error in one thread's work stops the other threads' too.
     """
 
     def __init__(self, count: int) -> None:
         self._pool = ThreadPoolExecutor(count, thread_name_prefix="ldpt")
         self.changed, self.unfinished = threading.Condition(), 0
+        self.failure: BaseException | None = None
 
     def submit(self, task: Callable[[T], R], item: T, /) -> Future[R]:
+        if self.failure:
+            raise self.failure
         with self.changed:
             future = self._pool.submit(task, item)
             self.unfinished += 1

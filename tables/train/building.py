@@ -44,7 +44,7 @@ class BuiltTables(NamedTuple):
     """The phrase and reordering tables of a model folder."""
 
     tables: tuple[StoredTable, ...]
-    files: Inventory  # of their parts and text files, noted while these were in memory
+    files: Inventory  # of their parts and text files, noted as these were written
 
 
 def build_tables(

@@ -18,12 +18,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldpt.bitext import Bitext, Side, mapped
-from ldpt.runtime.jobs import Job
+from ldpt.runtime.jobs import TASK_MEMORY, Job
 from ldpt.runtime.kernels import Array, kernel
 from ldpt.tables.array_files import load_arrays, map_array, save_arrays
 from ldpt.tables.buckets import Shuffle, write_sorted
 from ldpt.tables.layout import NULL, WORD_SCORES, base
-from ldpt.tables.lexical_weights import WordTable
+from ldpt.tables.lexical_weights import ENTRY_BYTES, WordTable
 from ldpt.tables.parts import write_part
 from ldpt.tables.phrase_keys import word_place
 from ldpt.tables.text.numbers import rounded_decimals
@@ -81,7 +81,12 @@ def count_words(
     sizes = job.run("Scoring words", partial(_score, work, counted, columns, store), partitions)
     tables = [WordTable(folder / f"table-{k}", *work.nulls) for k in range(len(columns))]
     scored = [folder / f"scored-{number}" for number in partitions]
-    job.run("Hashing words", partial(_hash, scored, sum(sizes)), list(enumerate(tables)))
+    fill = partial(_hash, scored, sum(sizes))
+    if sum(sizes) * ENTRY_BYTES <= TASK_MEMORY:
+        job.run("Hashing words", fill, list(enumerate(tables)))
+    else:  # too large for a worker
+        for table in enumerate(tables):
+            fill(table)
     return tables
 
 

@@ -18,7 +18,7 @@ from ldpt.tables.buckets import bucket_order
 ALIGNMENT_AT = 14
 SOURCE, TARGET = 0, 1
 _WINDOW_BITS = 24  # phrases are read from so large a part of the corpus at a time: 64 MB
-_AT_ONCE = 7
+_AT_ONCE = 7  # a phrase of up to so many words is copied by a loop of fixed length
 
 
 def record_words(limit: int) -> int:

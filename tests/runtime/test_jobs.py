@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -33,6 +34,23 @@ def test_a_finished_stage_serves_only_the_same_work(tmp_path, fingerprint, resul
             job.expect(fingerprint)
         assert job.stage("read", lambda _: "second") == result
     assert not any(tmp_path.iterdir())
+
+
+def test_a_resumed_run_deletes_what_the_last_had_discarded(tmp_path, monkeypatch):
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(KeyboardInterrupt),
+        start_job(tmp_path / "m", Resources.of()) as job,
+    ):
+        job.expect("same")
+        job.stage("read", lambda _: None)
+        patch.setattr(threading.Thread, "start", lambda _: None)
+        job.discard("read")
+        assert len(list(job.folder.iterdir())) == 2
+        raise KeyboardInterrupt
+    with start_job(tmp_path / "m", Resources.of()) as job:
+        job.expect("same")
+        assert [path.name for path in job.folder.iterdir()] == ["read.done"]
 
 
 def test_scratch_files_may_not_lie_in_the_output(tmp_path):

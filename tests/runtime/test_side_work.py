@@ -44,19 +44,25 @@ def test_the_block_s_tasks_go_first(job):
     assert sorted(started) == ["block", "side"]
 
 
-def test_with_one_worker_it_follows_the_block(tmp_path):
+def test_with_one_worker_it_goes_before_the_block(tmp_path):
     order = []
     with (
         start_job(tmp_path / "m", Resources.of(threads=1)) as job,
         meanwhile(job, "", lambda _: order.append("side")),
     ):
         order.append("block")
-    assert order == ["block", "side"]
+    assert order == ["side", "block"]
 
 
 def test_its_error_is_raised_when_the_block_ends(job):
     with pytest.raises(ZeroDivisionError), meanwhile(job, "", lambda _: 1 / 0):
         pass
+
+
+def test_its_error_ends_an_endless_block(job):
+    with pytest.raises(ZeroDivisionError), meanwhile(job, "", lambda _: 1 / 0):
+        sum(job.map("", abs, count()))
+    assert job.run("", abs, [-1]) == [1]
 
 
 def test_an_error_in_the_block_ends_endless_side_work(job):
