@@ -15,9 +15,9 @@ def test_side_work_runs_while_the_block_leaves_the_workers_idle(job):
     done = threading.Event()
 
     def work(own):
-        results = own.run("", abs, [-1, -2, -3])
+        found = own.run("", abs, [-1, -2, -3]), job.spare_memory - own.spare_memory
         done.set()
-        return results, job.spare_memory - own.spare_memory
+        return found
 
     with timings.recorded_timings() as recorded, meanwhile(job, "signs", work) as result:
         assert done.wait(PATIENCE)

@@ -26,5 +26,5 @@ def test_a_command_prints_its_stages_on_stderr_even_when_quiet(run, demo_corpora
     result = run("-q", "train", *arguments, "--threads=2", "--timings")
     rows = [line.split()[0] for line in result.stderr.splitlines() if line[0] != " "]
     assert rows[:2] == ["Stage", "corpus"]
-    assert rows[rows.index("tables") :][:4] == ["tables", "start-up", "total", "Meanwhile,"]
+    assert rows[-5:] == ["tables", "start-up", "total", "Meanwhile,", "Meanwhile,"]
     assert not result.stdout
