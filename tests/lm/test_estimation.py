@@ -220,6 +220,8 @@ def test_a_partition_on_disk_takes_little_memory(tmp_path, monkeypatch):
     text = write_side(tmp_path / "text", [" the ".join(map(str, line)) for line in words]), None
     monkeypatch.setattr(occurrences, "_TASK_TOKENS", (4096, 4096))
     monkeypatch.setattr(printing, "_BATCH_LINES", 1024)
+    # pathlib interns each name, and at times Python allocates megabytes for a new table of them.
+    monkeypatch.setattr("sys.intern", str)
 
     def peak():
         with start_job(tmp_path / "output", Resources.of(threads=1, memory="1G")) as job:
