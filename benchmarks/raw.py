@@ -10,9 +10,9 @@ from corpora import first_pairs
 from timing import cost
 
 import ldpt
-from ldpt.corpus.preprocess.preprocessor import Preprocessor
 from ldpt.runtime.files import find_file
 from ldpt.runtime.lines import read_lines
+from ldpt.text.preprocessor import Preprocessor
 
 _LANGUAGES = ("-s", "es", "-t", "en")
 

@@ -14,6 +14,7 @@ from ldpt.nnjm.nplm import Floats, Weights
 from ldpt.nnjm.vocabulary import UNKNOWN_OUT
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.inventory import warn_if_changed
+from ldpt.text.preprocessing import Preprocessing
 
 FORMAT_VERSION = 2
 DESCRIPTION, VOCABULARY, WEIGHTS = "nnjm.json", "vocabulary.json", "weights.safetensors"
@@ -28,7 +29,7 @@ class StoredNetwork:
     towers: int
     activation: str
     vocabulary: dict[str, Any]  # the fields of vocabulary.json
-    preprocessing: dict[str, Any] | None
+    preprocessing: Preprocessing | None
     word_bonus: float = 0.0  # to be added to every value
 
     @property
@@ -96,7 +97,7 @@ def stored_networks(folder: Path) -> list[tuple[float, StoredNetwork]]:
                 towers=described["towers"],
                 activation=described["activation"],
                 vocabulary=vocabulary,
-                preprocessing=fields["preprocessing"],
+                preprocessing=Preprocessing.from_json(fields["preprocessing"]),
             )
             for number, described in enumerate(fields["networks"])
         )

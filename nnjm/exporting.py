@@ -9,13 +9,13 @@ add up to the whole, and P parts need a P-th of the multiplications.
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import torch
 
 from ldpt.nnjm import nplm
 from ldpt.nnjm.conversion import to_nplm
 from ldpt.nnjm.network import Network
+from ldpt.text.preprocessing import Preprocessing
 
 _PART_UNITS = 256
 
@@ -23,7 +23,7 @@ _PART_UNITS = 256
 def write_export(
     network: Network,
     folder: Path,
-    preprocessing: dict[str, Any] | None,
+    preprocessing: Preprocessing | None,
     unseen: str,
     word_bonus: float = 0.0,
 ) -> nplm.Files:

@@ -14,6 +14,7 @@ from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.inventory import warn_if_changed
 from ldpt.runtime.lines import read_blocks
+from ldpt.text.preprocessing import Preprocessing
 
 Floats = NDArray[np.float32]
 _Lines = Iterator[tuple[int, bytes]]
@@ -63,7 +64,7 @@ class Files:
     target_vocab: Path
     order: int  # target words, the predicted one included
     source_window: int  # source words on each side of the affiliated one
-    preprocessing: dict[str, Any] | None = None
+    preprocessing: Preprocessing | None = None
     parts: int = 0  # the files beside it that hold the same model in parts (see exporting.py)
     unknown_penalty: float = 0.0  # already subtracted from the biases of the unknown words
     word_bonus: float = 0.0  # already added to all biases
@@ -85,7 +86,8 @@ class Files:
             try:
                 fields = json.loads(description.read_bytes())
                 order, window = int(fields["order"]), int(fields["source_window"])
-                preprocessing, parts = fields["preprocessing"], int(fields.get("parts", 0))
+                preprocessing = Preprocessing.from_json(fields["preprocessing"])
+                parts = int(fields.get("parts", 0))
                 penalty, bonus = (float(fields.get(key, 0)) for key in _SHIFTS)
             except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
                 raise InputError(
@@ -276,9 +278,9 @@ def write(files: Files, weights: Weights, source: list[str], target: list[str]) 
     for path, words in ((files.source_vocab, source), (files.target_vocab, target)):
         path.write_bytes("".join(f"{word}\n" for word in words).encode())
     description = {
-        key: getattr(files, key)
-        for key in ("order", "source_window", "preprocessing", "parts", *_SHIFTS)
+        key: getattr(files, key) for key in ("order", "source_window", "parts", *_SHIFTS)
     }
+    description["preprocessing"] = files.preprocessing and files.preprocessing.as_json()
     files.path.with_name(DESCRIPTION_FILE).write_text(json.dumps(description, indent=2) + "\n")
 
 

@@ -21,6 +21,7 @@ from ldpt.nnjm.arrays import (
 from ldpt.nnjm.checkpoints import write_tensors
 from ldpt.nnjm.network import Network, Tower
 from ldpt.nnjm.vocabulary import JointVocabulary, WordList
+from ldpt.text.preprocessing import Preprocessing
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +43,7 @@ class StoredModel:
     mixture: tuple[float, ...] = (1.0,)
     source: str | None = None  # language codes, if known
     target: str | None = None
-    preprocessing: dict[str, Any] | None = None
+    preprocessing: Preprocessing | None = None
     record: dict[str, Any] = field(default_factory=dict)  # command, settings, inputs and summary
 
     def write(self, folder: Path) -> None:
@@ -69,7 +70,7 @@ class StoredModel:
             "mixture": self.mixture,
             "source": self.source,
             "target": self.target,
-            "preprocessing": self.preprocessing,
+            "preprocessing": self.preprocessing and self.preprocessing.as_json(),
             "record": self.record,
         }
         (folder / DESCRIPTION).write_text(json.dumps(described, indent=2) + "\n")
@@ -88,6 +89,7 @@ class StoredModel:
                 for n, described in enumerate(fields["networks"])
             )
             fields["mixture"] = tuple(fields["mixture"])
+            fields["preprocessing"] = Preprocessing.from_json(fields["preprocessing"])
             return cls(**fields)
 
 

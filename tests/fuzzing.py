@@ -25,7 +25,6 @@ import psutil
 
 import ldpt
 from ldpt.corpus.options import CorpusOptions
-from ldpt.corpus.preprocess.preprocessor import Preprocessor
 from ldpt.decode.feature_vector import Features
 from ldpt.lm.query import SPECIAL_WORDS, load_language_models, score_phrases
 from ldpt.moses.ini import Ini
@@ -35,6 +34,7 @@ from ldpt.runtime.jobs import start_job
 from ldpt.runtime.resources import Resources
 from ldpt.store.user_lm import users_model
 from ldpt.tables.text.parsing import TableReader, read_word_table
+from ldpt.text.preprocessor import Preprocessor
 
 CPU_SECONDS_EACH = 10  # the process is killed past this; a usual input takes a few milliseconds
 PIECES = [

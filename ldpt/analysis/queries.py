@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from ldpt.corpus.preprocess.record import SideName
 from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.files import StrPath
 from ldpt.store.model import Model
+from ldpt.text.preprocessing import SideName
 
 if TYPE_CHECKING:
-    from ldpt.corpus.preprocess.preprocessor import Preprocessor
+    from ldpt.text.preprocessor import Preprocessor
 
 ModelLike = Model | StrPath
 PIECE_ROWS = 1 << 18
@@ -88,7 +88,7 @@ def preprocessor(model: Model, side: SideName) -> "Preprocessor | None":
     """That of a model made from raw text. Loading it would add a tenth to any other's lookup."""
     if model.manifest.preprocessing is None:
         return None
-    from ldpt.corpus.preprocess.preprocessor import Preprocessor
+    from ldpt.text.preprocessor import Preprocessor
 
     return Preprocessor(model.manifest.preprocessing, side)
 

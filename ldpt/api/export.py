@@ -8,7 +8,6 @@ from pathlib import Path
 from ldpt import __version__
 from ldpt.analysis import queries
 from ldpt.analysis.queries import ModelLike
-from ldpt.corpus.preprocess.preprocessor import Preprocessor
 from ldpt.exporters import moses_files, neural_toolkits
 from ldpt.exporters.glossary import write_glossary
 from ldpt.runtime.errors import SettingsError, check_choice
@@ -19,6 +18,7 @@ from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
 from ldpt.store.model import Model
 from ldpt.tables.text.pruning import Pruning
+from ldpt.text.preprocessor import Preprocessor
 
 MARKER = "export.json"
 # The formats that are one file each. A writer returns the number of entries.

@@ -44,8 +44,8 @@ def import_(
             write_word_tables(job, draft / "store/lexicon", draft)
         manifest = Manifest(
             command="import",
-            source=source or (preprocessing or {}).get("source"),
-            target=target or (preprocessing or {}).get("target"),
+            source=source or (preprocessing.source if preprocessing else None),
+            target=target or (preprocessing.target if preprocessing else None),
             tables=tables,
             inputs=[found.description()],
             preprocessing=preprocessing,

@@ -4,7 +4,7 @@ import polars as pl
 
 from ldpt.analysis import queries
 from ldpt.analysis.queries import BASE_PROBABILITY, PROBABILITY, ModelLike
-from ldpt.corpus.preprocess.record import SideName
+from ldpt.text.preprocessing import SideName
 
 
 def lookup(model: ModelLike, phrase: str, *, limit: int = 10) -> pl.DataFrame:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ldpt.corpus.preprocess.preprocessor import Preprocessor
 from ldpt.decode import texts
 from ldpt.decode.features.joint_model import JointModelFeature, mixture_at, mixture_of
 from ldpt.documents.listed_translations import ListedTranslations
@@ -16,6 +15,7 @@ from ldpt.moses.weights import NEW_WEIGHT
 from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.files import Paths, StrPath, as_paths
 from ldpt.runtime.lines import read_lines
+from ldpt.text.preprocessor import Preprocessor
 from ldpt.tuning import rescoring
 
 

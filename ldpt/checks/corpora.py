@@ -17,13 +17,12 @@ from ldpt.corpus.first_pairs import first_pairs, misreadings
 from ldpt.corpus.formats import format_of, plain_name
 from ldpt.corpus.line_files import CorpusLines, LineFile
 from ldpt.corpus.options import Corpus, CorpusOptions
-from ldpt.corpus.preprocess.record import preprocessing_of
-from ldpt.corpus.preprocess.whole_corpora import prepare
 from ldpt.corpus.problems import Problem, Tally, shortened
 from ldpt.corpus.quick_checks import in_rows, overlap, quick_checks
 from ldpt.corpus.reading import Corpora, describe
 from ldpt.corpus.sentence_search import holding
 from ldpt.corpus.to_line_files import unpack
+from ldpt.corpus.whole_corpora import prepare
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
@@ -51,7 +50,7 @@ _SHOWN_PAIRS = 3
 
 def check_corpora(job: Job, corpora: Sequence[Corpus], options: CorpusOptions) -> Iterator[Problem]:
     """Read the corpora without aligning them. One that cannot be opened is not compared."""
-    folder, preprocessing = job.fresh_folder("corpora"), preprocessing_of(options)
+    folder, preprocessing = job.fresh_folder("corpora"), options.preprocessing
     originals: list[CorpusLines] = []
     for number, corpus in enumerate(corpora):
         try:

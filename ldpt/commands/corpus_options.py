@@ -3,8 +3,15 @@
 import click
 
 from ldpt.commands.options import languages, together
-from ldpt.corpus.options import CASES, MAX_WORDS
+from ldpt.corpus.options import MAX_WORDS
+from ldpt.text.preprocessing import CASES
 
+protect = click.option(
+    "--protect",
+    multiple=True,
+    metavar="REGEX",
+    help="Raw text that matches is never translated. A model remembers it.",
+)
 corpus_options = together(
     languages,
     click.option(
@@ -19,6 +26,7 @@ corpus_options = together(
         help="Lower-case, truecase or leave the text.  [default: lower with --raw, else keep]",
     ),
     click.option("--escape", is_flag=True, help="Escape | [ ] < > & ' \" in tokenised text."),
+    protect,
     click.option(
         "--max-words", default=MAX_WORDS, metavar="N", help="Skip pairs with a longer sentence."
     ),

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ldpt.corpus.languages import EQUIVALENT, EXACT, OTHER_REGION, fit, matching, with_defaults
 from ldpt.corpus.problems import listed
 from ldpt.runtime.errors import LdptError
+from ldpt.text.languages import EQUIVALENT, EXACT, OTHER_REGION, fit, matching, with_defaults
 
 SOURCE, TARGET = 0, 1
 MAX_LANGUAGES = 2_000

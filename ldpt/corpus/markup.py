@@ -5,7 +5,7 @@ import html.entities
 import re
 
 from ldpt.corpus.formats.shared.inline_codes import GAP, close_gaps
-from ldpt.corpus.preprocess.placeholders import TAG
+from ldpt.text.placeholders import TAG
 
 _NAME = re.compile(r"</?([\w:.-]+)")
 _BREAKS = re.compile(r"br|hr|img|p|div|li|[uo]l|t[dhr]|table|h[1-6]|para|nl|qt|html|body")

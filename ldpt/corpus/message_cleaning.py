@@ -17,9 +17,9 @@ from ldpt.corpus.formats.shared.units import (
     left_out,
 )
 from ldpt.corpus.markup import without_markup
-from ldpt.corpus.preprocess.icu_messages import variants
-from ldpt.corpus.preprocess.menu_keys import without_menu_keys
 from ldpt.corpus.problems import shortened
+from ldpt.text.icu_messages import variants
+from ldpt.text.menu_keys import without_menu_keys
 
 _SAMPLE_UNITS = 200
 _MOSTLY = 0.8
@@ -138,7 +138,7 @@ def _by_category(forms: dict[tuple[str, ...], str]) -> dict[tuple[str, ...], str
 
 def _plain(file: CorpusFile, line: int, source: str, target: str) -> tuple[str, str]:
     options, stored = file.options, (source, target)
-    is_raw = options.preprocessing["tokenise"] if options.preprocessing else options.raw
+    is_raw = options.model.tokenise if options.model else options.raw
     may_have_key = _MAY_MARK_KEY.search(source) or _MAY_MARK_KEY.search(target)
     pair = without_menu_keys(source, target, file.menu_markers) if may_have_key else stored
     if pair != stored:
@@ -147,7 +147,7 @@ def _plain(file: CorpusFile, line: int, source: str, target: str) -> tuple[str, 
         pair = pair[0].replace("&&", "&"), pair[1].replace("&&", "&")  # a real one is written twice
     if is_raw:  # the tokeniser protects tags, and the model learns where they go
         return pair
-    escapes = options.preprocessing["escape"] if options.preprocessing else options.escape
+    escapes = options.model.escape if options.model else options.escape
     plain = without_markup(pair[0], escapes=escapes), without_markup(pair[1], escapes=escapes)
     if plain != pair:
         file.notes.warn(

@@ -12,7 +12,6 @@ from ldpt.corpus.finding_files import refuse_pipe
 from ldpt.corpus.formats import format_by_name, format_by_start
 from ldpt.corpus.line_files import CorpusLines, LineFile
 from ldpt.corpus.options import CorpusOptions
-from ldpt.corpus.preprocess.record import SideName
 from ldpt.corpus.problems import stop_at_error
 from ldpt.corpus.reading import Corpora, read_text
 from ldpt.corpus.to_line_files import unpack
@@ -20,6 +19,7 @@ from ldpt.corpus.word_ids import offsets_of
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath, checksum, find_file
 from ldpt.runtime.jobs import Job
+from ldpt.text.preprocessing import SideName
 
 SIDES: tuple[SideName, SideName] = ("source", "target")
 _COPIED_TOKENS = 1 << 22

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Union
 
-from ldpt.runtime.errors import LdptError, SettingsError, check_choice
+from ldpt.runtime.errors import SettingsError, check_choice
 from ldpt.runtime.files import StrPath
+from ldpt.text.preprocessing import CASES, RAW_VERSION, Preprocessing, protecting
 
 if TYPE_CHECKING:
     import polars as pl
@@ -14,9 +15,7 @@ if TYPE_CHECKING:
 # A stem, a file or a folder; a frame; or a list of (source, target) or (source, target, links).
 Corpus: TypeAlias = Union[StrPath, "pl.DataFrame", "pl.LazyFrame", Sequence[tuple[str, ...]]]
 
-CASES = ("lower", "true", "keep")
 MAX_WORDS = 250
-RAW_VERSION = 2  # of the rules by which --raw makes tokens
 
 
 class Reading(TypedDict, total=False):
@@ -27,6 +26,7 @@ class Reading(TypedDict, total=False):
     raw: bool | None
     case: str | None
     escape: bool
+    protect: str | Sequence[str]
     max_words: int
 
 
@@ -39,8 +39,9 @@ class CorpusOptions:
     raw: bool | None = None  # None: only if the model in use was made from raw text
     case: str | None = None  # None: "lower" for raw text, else "keep"
     escape: bool = False  # escape Moses's special characters in tokenised text
+    protect: str | Sequence[str] = ()  # regular expressions for text that is no prose
     max_words: int = MAX_WORDS  # a pair with a longer side is skipped
-    preprocessing: dict[str, Any] | None = None  # a model's own; it overrides the three above
+    model: Preprocessing | None = None  # a model's own; it overrides `raw`, `case` and `escape`
 
     def __post_init__(self) -> None:
         if self.case is not None:
@@ -52,44 +53,36 @@ class CorpusOptions:
                 f"-s and -t are both {self.source}", "Give each side a code of its own."
             )
 
-    def following(self, preprocessing: dict[str, Any] | None) -> "CorpusOptions":
+    @property
+    def preprocessing(self) -> Preprocessing | None:
+        """What is done to the text. None if it is taken as it is."""
+        case, found = self.case or ("lower" if self.raw else "keep"), self.model
+        if found is None and self.raw and not (self.source and self.target):
+            raise SettingsError(
+                "--raw needs the languages, as each has its own rules",
+                "Add -s and -t: -s es -t en.",
+            )
+        if found is None and (self.raw or self.escape or case != "keep"):
+            found = Preprocessing(
+                source=self.source,
+                target=self.target,
+                tokenise=bool(self.raw),
+                escape=bool(self.raw or self.escape),
+                case=case,
+                version=RAW_VERSION if self.raw else 1,
+            )
+        return protecting(found, self.protect)
+
+    def following(self, preprocessing: Preprocessing | None) -> "CorpusOptions":
         """The options for text that goes to a model whose own corpus had this preprocessing."""
         if preprocessing is None:
             return self
-        check_preprocessing(preprocessing)
         return replace(
             self,
-            source=self.source or preprocessing["source"],
-            target=self.target or preprocessing["target"],
-            preprocessing=None if self.raw is False else preprocessing,
+            source=self.source or preprocessing.source,
+            target=self.target or preprocessing.target,
+            model=None if self.raw is False else preprocessing,
         )
-
-
-def check_preprocessing(record: Any) -> None:
-    """Refuse a model's record of its preprocessing if it is not as `preprocessing` describes it."""
-    match record:
-        case {
-            "source": str() | None,
-            "target": str() | None,
-            "tokenise": bool(),
-            "escape": bool(),
-            "case": str(case),
-        } if case in CASES:
-            version, style = record.get("version", 1), record.get("style", {})
-            if isinstance(version, int) and version > RAW_VERSION:
-                raise LdptError(
-                    f"the model's raw text has version {version}, but this ldpt reads up to "
-                    f"version {RAW_VERSION}",
-                    "Upgrade ldpt.",
-                )
-            if isinstance(version, int) and isinstance(style, dict):
-                tables = [record.get("capitals", {}), *style.values()]
-                if all(isinstance(t, dict) and {*map(type, t.values())} <= {str} for t in tables):
-                    return
-    raise LdptError(
-        "the model's record of how its text was tokenised is damaged",
-        "Write its moses.ini again with `ldpt ini --reset`, or restore the model from a copy.",
-    )
 
 
 def as_corpora(corpora: Corpus | Sequence[Corpus]) -> list[Corpus]:

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ldpt.bitext import Side
-from ldpt.corpus.preprocess.escapes import ESCAPES
 from ldpt.corpus.problems import Problem
 from ldpt.corpus.reading import Corpora
 from ldpt.corpus.sentence_search import holding, sentence_hashes
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.progress import log
+from ldpt.text.escapes import ESCAPES
 
 _SAMPLE_RUNS, _RUN_TOKENS = 400, 50  # runs, so that few pages of a large corpus are touched
 _EVIDENCE = 5  # occurrences, below which a difference may be chance

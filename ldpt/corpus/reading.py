@@ -16,14 +16,14 @@ from ldpt.corpus.finding_files import corpus_files, fingerprint, refuse_pipe
 from ldpt.corpus.first_pairs import misreadings
 from ldpt.corpus.line_files import CorpusLines, LineFile
 from ldpt.corpus.options import Corpus, CorpusOptions, as_corpora
-from ldpt.corpus.preprocess.record import SideName, preprocessing_of
-from ldpt.corpus.preprocess.whole_corpora import prepare
 from ldpt.corpus.problems import Problem, stop_at_error
 from ldpt.corpus.to_line_files import unpack
+from ldpt.corpus.whole_corpora import prepare
 from ldpt.runtime.files import StrPath, checksum
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.progress import log
+from ldpt.text.preprocessing import Preprocessing, SideName
 
 __all__ = ["Corpora", "as_corpora", "corpus_files", "fingerprint", "read_corpora", "read_text"]
 
@@ -34,7 +34,7 @@ class Corpora:
 
     bitext: Bitext
     inputs: list[dict[str, Any]]  # for the manifest: name, files, lines, pairs and skipped
-    preprocessing: dict[str, Any] | None
+    preprocessing: Preprocessing | None
     originals: list[CorpusLines]  # the lines before any preprocessing
     options: CorpusOptions
 
@@ -75,8 +75,8 @@ def read_corpora(
     """
 
     def work(folder: Path) -> dict[str, Any]:
-        preprocessing = preprocessing_of(options)
-        is_raw = bool(preprocessing and preprocessing["tokenise"])
+        preprocessing = options.preprocessing
+        is_raw = bool(preprocessing and preprocessing.tokenise)
         originals = []
         for k, corpus in enumerate(corpora):
             columns, problems = unpack(corpus, k, options, folder, source_only=k in source_only)
@@ -99,12 +99,13 @@ def read_corpora(
                 describe(parsed) | {"files": _checksums(job, own)}
                 for own, parsed in zip(files, encoded, strict=True)
             ],
-            "preprocessing": preprocessing,
+            "preprocessing": preprocessing and preprocessing.as_json(),
             "originals": [columns.as_json() for columns in originals],
         }
 
     done = job.stage(stage, work)
     done["originals"] = [CorpusLines.from_json(columns) for columns in done["originals"]]
+    done["preprocessing"] = Preprocessing.from_json(done["preprocessing"])
     return Corpora(Bitext(job.folder / stage), options=options, **done)
 
 
@@ -122,7 +123,7 @@ def read_text(
         for file in lines:
             refuse_pipe(file.path)
         texts = [CorpusLines(file.name, file, None, None) for file in lines]
-        if preprocessing := preprocessing_of(options):
+        if preprocessing := options.preprocessing:
             texts, _ = prepare(job, texts, preprocessing, folder, side)
         encoded = encode(job, texts, folder, options.max_words)
         _report([problem for text in encoded for problem in text.problems])

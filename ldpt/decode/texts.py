@@ -4,9 +4,8 @@ import codecs
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any
+from typing import IO
 
-from ldpt.corpus.preprocess.preprocessor import Preprocessor
 from ldpt.decode.n_best import tokens
 from ldpt.decode.sentence import Sentence
 from ldpt.decode.settings import MAX_SENTENCE_WORDS
@@ -14,6 +13,8 @@ from ldpt.decode.xml_input import Tokeniser, XmlInput
 from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.progress import log
+from ldpt.text.preprocessing import Preprocessing
+from ldpt.text.preprocessor import Preprocessor
 
 MAX_SENTENCE_CHARACTERS = 100 * MAX_SENTENCE_WORDS  # checked first, as tokenising takes time
 STDIN = "standard input"
@@ -23,8 +24,8 @@ _SPLIT = "Split it into sentences, one on each line."
 
 
 def chosen_preprocessing(
-    known: dict[str, Any] | None, raw: bool | None, model: StrPath
-) -> dict[str, Any] | None:
+    known: Preprocessing | None, raw: bool | None, model: StrPath
+) -> Preprocessing | None:
     """The preprocessing to apply. With `raw` None, it is the model's own if it has any."""
     if raw and known is None:
         raise SettingsError(

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from ldpt.corpus.languages import primary_language
 from ldpt.documents.message_translator import Answer, Request
 from ldpt.runtime.errors import InputError
+from ldpt.text.languages import primary_language
 
 Edit = tuple[int, int, str]  # the text that replaces a span of the file
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ldpt.corpus.formats import plain_name
-from ldpt.corpus.preprocess.tokeniser import standard_spelling
 from ldpt.documents.document import Document
 from ldpt.documents.message_translator import Answer, MessageTranslator, Origin
 from ldpt.documents.po import PoDocument
 from ldpt.documents.xliff import XliffDocument
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.progress import log
+from ldpt.text.tokeniser import standard_spelling
 
 _FORMATS: dict[str, Callable[[Path, Sequence[str]], Document]] = {
     **dict.fromkeys((".po", ".pot"), PoDocument),

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from ldpt.corpus.preprocess.restoring import TermUse
 from ldpt.decode.sentence import MAX_FORCED_WORDS
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.progress import log
+from ldpt.text.restoring import TermUse
 
 Splitter = Callable[[str], Sequence[str]]
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from ldpt.corpus.formats import plain_name
 from ldpt.corpus.formats.shared.xml_stream import XmlNode, xml_units
-from ldpt.corpus.languages import matching
 from ldpt.corpus.options import CorpusOptions
-from ldpt.corpus.preprocess.menu_keys import without_menu_keys
-from ldpt.corpus.preprocess.placeholders import SYNTAX
 from ldpt.corpus.problems import listed, shortened
 from ldpt.corpus.stored_units import UnitReader
 from ldpt.documents.glossary import Term
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.progress import log
+from ldpt.text.languages import matching
+from ldpt.text.menu_keys import without_menu_keys
+from ldpt.text.placeholders import SYNTAX
 
 _FORMULA_GUARD = re.compile(r"^'(?= *[-=+@])")  # as `ldpt export` writes it for spreadsheets
 _REJECTED = re.compile(r"deprecated|superseded|forbidden|notRecommended|obsolete", re.IGNORECASE)

@@ -2,15 +2,15 @@
 
 import re
 
-from ldpt.corpus.preprocess.messages import take_apart
-from ldpt.corpus.preprocess.preprocessor import Preprocessor
-from ldpt.corpus.preprocess.record import Preprocessing, masks_text
-from ldpt.corpus.preprocess.restoring import restored_whole
-from ldpt.corpus.preprocess.typesetting import Typesetter
 from ldpt.decode.n_best import Line
 from ldpt.decode.sentence import Translation
 from ldpt.documents.message_translator import Origin
 from ldpt.runtime.progress import log
+from ldpt.text.messages import take_apart
+from ldpt.text.preprocessing import Preprocessing
+from ldpt.text.preprocessor import Preprocessor
+from ldpt.text.restoring import restored_whole
+from ldpt.text.typesetting import Typesetter
 
 _ALIGNMENT = re.compile(r"(?:\d+-\d+(?: +|$))+")
 
@@ -20,7 +20,7 @@ class ListedTranslations:
 
     def __init__(self, record: Preprocessing | None) -> None:
         self._source, self._target = Preprocessor(record, "source"), Preprocessor(record, "target")
-        self._typesetter = Typesetter(record) if record and masks_text(record) else None
+        self._typesetter = Typesetter(record) if record and record.masks else None
 
     def readable(self, line: Line, source: str) -> str:
         """The text of a line, with what its masks stand for in the raw `source`.

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ldpt.corpus.preprocess import restoring
-from ldpt.corpus.preprocess.messages import Message, Segment, take_apart
-from ldpt.corpus.preprocess.preprocessor import Preprocessor
-from ldpt.corpus.preprocess.record import Preprocessing
-from ldpt.corpus.preprocess.restoring import TermUse
-from ldpt.corpus.preprocess.tokeniser import MASKS, standard_spelling, tokenise
-from ldpt.corpus.preprocess.typesetting import SENTENCE_ENDS, TargetWord, Typesetter
-from ldpt.corpus.preprocess.typography import is_closing, is_opening, is_word
 from ldpt.decode.sentence import ForcedSpan, Sentence, Translation
 from ldpt.documents.glossary import Glossary, Term
+from ldpt.text import restoring
+from ldpt.text.messages import Message, Segment, take_apart
+from ldpt.text.preprocessing import Preprocessing
+from ldpt.text.preprocessor import Preprocessor
+from ldpt.text.restoring import TermUse
+from ldpt.text.tokeniser import MASKS, standard_spelling, tokenise
+from ldpt.text.typesetting import SENTENCE_ENDS, TargetWord, Typesetter
+from ldpt.text.typography import is_closing, is_opening, is_word
 
 Decode = Callable[[Sequence[Sentence]], list[list[Translation]]]
 

@@ -11,8 +11,6 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ldpt.corpus.options import Corpus, CorpusOptions
-from ldpt.corpus.preprocess.menu_keys import take_menu_key, with_menu_key, without_menu_key
-from ldpt.corpus.preprocess.record import masks_text
 from ldpt.corpus.reading import Corpora
 from ldpt.corpus.stored_units import UnitReader
 from ldpt.domains.seeds import Seeds
@@ -21,6 +19,7 @@ from ldpt.moses.paths import search
 from ldpt.runtime.jobs import Job
 from ldpt.store.manifest import MANIFEST
 from ldpt.store.model import Model
+from ldpt.text.menu_keys import take_menu_key, with_menu_key, without_menu_key
 
 MEMORY = "store/memory.parquet"
 _SCHEMA: dict[str, Any] = {
@@ -91,7 +90,7 @@ def _raw_messages(job: Job, read: Corpora, corpora: dict[int, Corpus]) -> list[p
     return [
         memory_of(corpus, read.options, job.fresh_folder("memory"))
         for number, corpus in corpora.items()
-        if masks_text(read.preprocessing) and not read.originals[number].links
+        if read.preprocessing and read.preprocessing.masks and not read.originals[number].links
     ]
 
 

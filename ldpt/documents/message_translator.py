@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from ldpt.corpus.preprocess.menu_keys import MARKERS
-from ldpt.corpus.preprocess.messages import Message, take_apart
-from ldpt.corpus.preprocess.placeholders import (
+from ldpt.decode.settings import MAX_SENTENCE_WORDS
+from ldpt.decode.texts import MAX_SENTENCE_CHARACTERS
+from ldpt.documents.machine_translation import MachineTranslator
+from ldpt.documents.memory import MemoryMatch, StoredMessage, TranslationMemory, best_match
+from ldpt.text.menu_keys import MARKERS
+from ldpt.text.messages import Message, take_apart
+from ldpt.text.placeholders import (
     has_stray_percent,
     same_arguments,
     same_directives,
     same_markup,
 )
-from ldpt.decode.settings import MAX_SENTENCE_WORDS
-from ldpt.decode.texts import MAX_SENTENCE_CHARACTERS
-from ldpt.documents.machine_translation import MachineTranslator
-from ldpt.documents.memory import MemoryMatch, StoredMessage, TranslationMemory, best_match
 
 
 class Origin(Enum):

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ldpt.corpus.formats.shared.plurals import plural_rule, singular_forms
 from ldpt.corpus.formats.shared.po_syntax import PoEntry, load_po
-from ldpt.corpus.preprocess.menu_keys import MARKERS
-from ldpt.corpus.preprocess.placeholders import same_arguments
 from ldpt.documents.document import Edit, edited, fits_languages, language_error, line_end
 from ldpt.documents.message_translator import Answer, Origin, Request
 from ldpt.runtime.progress import log
+from ldpt.text.menu_keys import MARKERS
+from ldpt.text.placeholders import same_arguments
 
 _CREDITS = ("translator-credits", "translator_credits", "Your names", "Your emails")
 _ESCAPES = str.maketrans(

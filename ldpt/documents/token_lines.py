@@ -6,15 +6,15 @@ This serves tokenised models, raw models of version 1, n-best lists and Moses's 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ldpt.corpus.preprocess.escapes import escaped, unescaped
-from ldpt.corpus.preprocess.preprocessor import Preprocessor
-from ldpt.corpus.preprocess.record import Preprocessing, masks_text
-from ldpt.corpus.preprocess.tokeniser import MASKS, tokenise
 from ldpt.decode import texts
 from ldpt.decode.n_best import tokens
 from ldpt.decode.sentence import ForcedSpan, Sentence
 from ldpt.decode.token_translator import TokenTranslator
 from ldpt.documents.glossary import Glossary, Term
+from ldpt.text.escapes import escaped, unescaped
+from ldpt.text.preprocessing import Preprocessing
+from ldpt.text.preprocessor import Preprocessor
+from ldpt.text.tokeniser import MASKS, tokenise
 
 _BLANK = "\U000f0004"  # a private-use character, for the blanks inside protected text
 
@@ -25,7 +25,7 @@ class TokenLines:
     def __init__(
         self, decoder: TokenTranslator, record: Preprocessing | None, terms: Sequence[Term]
     ) -> None:
-        self._decoder, self._masks = decoder, masks_text(record)
+        self._decoder, self._masks = decoder, bool(record and record.masks)
         self._source, self._target = Preprocessor(record, "source"), Preprocessor(record, "target")
         self._glossary = Glossary(
             terms,

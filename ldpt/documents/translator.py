@@ -4,11 +4,11 @@ import io
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ldpt.corpus.finding_files import corpus_files
-from ldpt.corpus.options import RAW_VERSION, Corpus, CorpusOptions, as_corpora
-from ldpt.corpus.preprocess.record import masks_text
+from ldpt.corpus.options import Corpus, CorpusOptions, as_corpora
 from ldpt.decode import settings, texts
 from ldpt.decode.external_moses import find_moses
 from ldpt.decode.n_best import in_parts
@@ -27,6 +27,7 @@ from ldpt.runtime.files import COMPRESSED, Paths, StrPath, as_paths
 from ldpt.runtime.outputs import output_file
 from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
+from ldpt.text.preprocessing import RAW_VERSION
 
 PART_WORDS = 200_000  # a longer input is translated in parts, and the tables are read for each
 _BUILD_RAW = "Build the model with --raw, and do not translate with --no-raw or [xml-input]."
@@ -84,15 +85,17 @@ class TextTranslator:
         )
 
         self._messages: MessageTranslator | None = None
-        if record and record["tokenise"] and not (n_best or decoder.xml_input.is_on):
+        if record and record.tokenise and not (n_best or decoder.xml_input.is_on):
             # A model of version 1 has no masks in its tables, so they pass through as unknown.
-            machine = MachineTranslator(decoder.translate, record | {"version": RAW_VERSION}, terms)
+            machine = MachineTranslator(
+                decoder.translate, replace(record, version=RAW_VERSION), terms
+            )
             memory = TranslationMemory(None if no_tm else stored_memory(ini), others)
             self._messages = MessageTranslator(machine, memory)
         elif others:
             fix = "Leave out --n-best." if n_best else _BUILD_RAW
             raise SettingsError("--tm needs raw text in and readable text out", fix)
-        takes_messages = self._messages and (masks_text(record) or terms or others)
+        takes_messages = self._messages and ((record and record.masks) or terms or others)
         self._token_lines = None if takes_messages else TokenLines(decoder, record, terms)
         if resident:  # the first sentence would wait for the tokeniser and the compiled kernels
             self._translated(["ldpt. ldpt"], "", 1)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ldpt.bitext import Side
-from ldpt.corpus.preprocess.whole_corpora import in_style_of
 from ldpt.corpus.reading import Corpora
+from ldpt.corpus.whole_corpora import in_style_of
 from ldpt.domains.em.records import write_records, write_sentences
 from ldpt.domains.em.sentence_sets import Domain, SentenceSets
 from ldpt.domains.em.settings import EmSettings

@@ -26,6 +26,7 @@ from ldpt.runtime.lines import read_lines
 from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
+from ldpt.text.preprocessing import Preprocessing
 
 _MARKER = "experiment.json"
 _LANGUAGE_MODELS = ("all.arpa.gz", "seed.arpa.gz")
@@ -40,7 +41,7 @@ class ExperimentTask:
     folder: Path
     source: str  # the suffixes of the corpora
     target: str
-    preprocessing: dict[str, Any] | None
+    preprocessing: Preprocessing | None
     max_words: int
 
     def corpus(self, name: str) -> Path:
@@ -94,7 +95,8 @@ def open_task(
             f"{output} holds an experiment on other corpora, or on corpora read otherwise",
             "Choose another folder, or add --force to start afresh.",
         )
-    return ExperimentTask(folder, **record["task"])
+    preprocessing = Preprocessing.from_json(record["task"]["preprocessing"])
+    return ExperimentTask(folder, **record["task"] | {"preprocessing": preprocessing})
 
 
 def read_record(file: Path) -> dict[str, Any]:
@@ -145,7 +147,7 @@ def _prepare(
     return {
         "source": ends[0],
         "target": ends[1],
-        "preprocessing": read.preprocessing,
+        "preprocessing": read.preprocessing and read.preprocessing.as_json(),
         "max_words": options.max_words,
     }
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import polars as pl
 
 from ldpt.analysis import queries
-from ldpt.corpus.preprocess.escapes import unescaped
-from ldpt.corpus.preprocess.preprocessor import Preprocessor
 from ldpt.store.model import Model
+from ldpt.text.escapes import unescaped
+from ldpt.text.preprocessor import Preprocessor
 
 MOST_TERMS = 5_000
 _MOST_WORDS = 3

@@ -5,7 +5,6 @@ from itertools import islice
 from pathlib import Path
 
 from ldpt.analysis import queries
-from ldpt.corpus.preprocess.preprocessor import Preprocessor
 from ldpt.decode.input_phrases import input_phrases
 from ldpt.moses.folders import INI_FILE
 from ldpt.moses.ini import Ini
@@ -23,6 +22,7 @@ from ldpt.store.model import Model
 from ldpt.tables.parts import write_part, write_text
 from ldpt.tables.text.pruning import Pruning, write_pruned
 from ldpt.tables.text.word_tables import write_word_tables
+from ldpt.text.preprocessor import Preprocessor
 
 _INPUT_LINES = 2_000  # cut into phrases at a time
 

@@ -4,7 +4,6 @@ import json
 import shlex
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from ldpt.moses import ini_syntax, legacy_ini, paths
 from ldpt.moses.folders import INI_FILE, is_self_contained, refuse_folder_of_models
@@ -13,6 +12,7 @@ from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.files import StrPath, atomic_file
 from ldpt.runtime.lines import read_blocks
 from ldpt.runtime.progress import log
+from ldpt.text.preprocessing import Preprocessing
 
 MAX_INI_BYTES = 1 << 24
 CLASS_FEATURE = "Classes0"  # the name of the Generation feature of `adapt --preset best`
@@ -134,18 +134,18 @@ class Ini:
         ]
 
     @property
-    def preprocessing(self) -> dict[str, Any] | None:
+    def preprocessing(self) -> Preprocessing | None:
         """How the raw text of the system was tokenised, if ldpt did it."""
         for number, line in enumerate(self.lines, 1):
             if line.startswith(_PREPROCESSING):
                 return _settings(Value(self.path, number, line.removeprefix(_PREPROCESSING)))
         return None
 
-    def with_preprocessing(self, settings: Mapping[str, Any] | None) -> "Ini":
+    def with_preprocessing(self, settings: Preprocessing | None) -> "Ini":
         """Record the preprocessing in a comment, which Moses and its tuning scripts pass over."""
         lines = [line for line in self.lines if not line.startswith(_PREPROCESSING)]
         if settings is not None:
-            lines.insert(0, _PREPROCESSING + json.dumps(settings, sort_keys=True))
+            lines.insert(0, _PREPROCESSING + json.dumps(settings.as_json(), sort_keys=True))
         return Ini(self.path, lines)
 
     def with_weights(self, weights: Mapping[str, Sequence[float]]) -> "Ini":
@@ -326,7 +326,7 @@ def _appended(
     return [*lines[:end], *values, *lines[end:]]
 
 
-def _settings(value: Value) -> dict[str, Any]:
+def _settings(value: Value) -> Preprocessing | None:
     """The JSON object in the comment that records the preprocessing."""
     try:
         settings = json.loads(value.text)
@@ -336,4 +336,4 @@ def _settings(value: Value) -> dict[str, Any]:
         raise value.error(
             "the record of the preprocessing is damaged", "Write it again: ldpt ini MODEL --reset"
         )
-    return settings
+    return Preprocessing.from_json(settings)

@@ -7,8 +7,8 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from ldpt.corpus.preprocess.escapes import unescaped
 from ldpt.page.content import Content
+from ldpt.text.escapes import unescaped
 
 _LONGEST_TEXT = 400
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from ldpt.tables.merge.stored_tables import ModelTables
 from ldpt.tables.settings import Adaptation, TableSettings
 from ldpt.tables.train.building import build_tables
 from ldpt.tables.train.index import PhraseIndex
+from ldpt.text.preprocessing import Preprocessing
 
 Given = Model | StrPath | Sequence[StrPath]  # a model, an ini, a folder, a table or some tables
 
@@ -64,7 +64,7 @@ class InputSystem:
         return self.system.ini.path if self.system.ini else self.system.files[0]
 
     @property
-    def preprocessing(self) -> dict[str, Any] | None:
+    def preprocessing(self) -> Preprocessing | None:
         return self.system.ini.preprocessing if self.system.ini else None
 
     @property

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ldpt.corpus.preprocess.record import same_tokens
 from ldpt.moses.ini import Ini
 from ldpt.moses.paths import Spelling
 from ldpt.moses.weights import new_weight
@@ -11,6 +10,7 @@ from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.progress import log
 from ldpt.store.moses_ini import free_name
+from ldpt.text.preprocessing import same_tokens
 
 EXPORT_FOLDER = "nplm"  # where `adapt --nnjm` puts the joint model for Moses
 

@@ -14,6 +14,7 @@ from ldpt.runtime.inventory import MANIFEST as MANIFEST
 from ldpt.runtime.inventory import Inventory, read_inventory
 from ldpt.store.integrity import record_files, record_of
 from ldpt.tables.layout import LineLayout, StoredTable
+from ldpt.text.preprocessing import Preprocessing
 
 FORMAT_VERSION = 2  # 2 added `files` and the manifest's own checksum
 
@@ -38,7 +39,7 @@ class Manifest:
     sequence_models: tuple[str, ...] = ()  # the files that --preset best adds
     settings: dict[str, Any] = field(default_factory=dict)
     inputs: list[dict[str, Any]] = field(default_factory=list)  # paths, checksums, line counts
-    preprocessing: dict[str, Any] | None = None  # how raw text was tokenised, if ldpt did it
+    preprocessing: Preprocessing | None = None  # how raw text was tokenised, if ldpt did it
     summary: dict[str, Any] = field(default_factory=dict)  # the figures of the closing summary
     format_version: int = FORMAT_VERSION
     ldpt_version: str = __version__
@@ -57,6 +58,7 @@ class Manifest:
 
     def _save(self, model: Path) -> None:
         fields = json.loads(json.dumps(asdict(self), allow_nan=False))
+        fields["preprocessing"] = self.preprocessing and self.preprocessing.as_json()
         with atomic_file(model / MANIFEST) as draft:
             draft.write_text(json.dumps(fields | {"crc32": _checksum(fields)}, indent=2) + "\n")
 
@@ -88,6 +90,7 @@ class Manifest:
             fields["tables"] = tuple(map(_table, fields["tables"]))
             fields["language_models"] = tuple(LanguageModel(**m) for m in fields["language_models"])
             fields["sequence_models"] = tuple(fields.get("sequence_models", ()))
+            fields["preprocessing"] = Preprocessing.from_json(fields["preprocessing"])
             return cls(**fields)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(

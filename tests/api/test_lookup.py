@@ -5,8 +5,9 @@ import sys
 from paper_model import write_model
 
 import ldpt
+from ldpt.text.preprocessing import Preprocessing
 
-RAW = {"source": "es", "target": "en", "tokenise": True, "escape": True, "case": "lower"}
+RAW = Preprocessing(source="es", target="en", tokenise=True, escape=True, case="lower", version=1)
 
 
 def test_translations_are_shown_before_and_after(tmp_path, run):

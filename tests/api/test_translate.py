@@ -7,6 +7,7 @@ import ldpt
 from ldpt.documents import translator
 from ldpt.moses.ini import Ini
 from ldpt.runtime.lines import read_lines
+from ldpt.text.preprocessing import Preprocessing
 
 TABLE = {("casa", "house"): 0.9, ("casa", "home"): 0.1, ("la", "the"): 1, ("ñu", "gnu"): 1}
 
@@ -97,7 +98,9 @@ def test_one_string_is_not_taken_for_a_list_of_letters(ini):
 
 
 def test_a_model_of_raw_text_takes_and_gives_raw_text(ini):
-    settings = {"source": "es", "target": "en", "tokenise": True, "escape": True, "case": "lower"}
+    settings = Preprocessing(
+        source="es", target="en", tokenise=True, escape=True, case="lower", version=1
+    )
     Ini.read(ini).with_preprocessing(settings).write(ini)
     assert ldpt.translate(["La casa & la CASA."], config=ini) == ["The house & the house."]
     assert ldpt.translate(["la casa &amp; ."], config=ini, raw=False) == ["the house &amp; ."]

@@ -9,6 +9,7 @@ from toy_systems import write_system
 import ldpt
 from ldpt.moses.ini import Ini
 from ldpt.runtime.lines import read_lines
+from ldpt.text.preprocessing import Preprocessing
 
 TABLE = {(f, e): p for f in "abcdef" for e, p in ((f"{f}1", 0.9), (f"{f}2", 0.1))}
 SOURCES = ["a b c d e", "f e d c", "b d f a c e", "c a f b"]
@@ -95,7 +96,9 @@ def test_tuning_is_repeatable_at_any_thread_count_and_reports_the_true_bleu(run,
 
 
 def test_a_raw_dev_set_is_tokenised_as_the_model_was(ini, tmp_path):
-    settings = {"source": "es", "target": "en", "tokenise": True, "escape": True, "case": "lower"}
+    settings = Preprocessing(
+        source="es", target="en", tokenise=True, escape=True, case="lower", version=1
+    )
     Ini.read(ini).with_preprocessing(settings).write(ini)
     dev = [(f"{source.upper()}!", f"{target.upper()}!") for source, target in DEV]
     tuned = ldpt.tune(dev, config=ini, output=tmp_path / "tuned.ini")

@@ -1,6 +1,5 @@
 """Raw text: tokens, case and escapes, links from the aligner, and readable text back."""
 
-import json
 import random
 import shutil
 import sys
@@ -9,14 +8,14 @@ import pytest
 from corpus_files import PAIRS, lines, pairs_in, read, save, tmx, tsv
 
 import ldpt
+from ldpt.corpus import whole_corpora as preparing
 from ldpt.corpus.alignment import shards as aligning
 from ldpt.corpus.options import CorpusOptions
-from ldpt.corpus.preprocess import whole_corpora as preparing
-from ldpt.corpus.preprocess.preprocessor import Preprocessor
-from ldpt.corpus.preprocess.record import preprocessing_of
 from ldpt.runtime.lines import read_lines
+from ldpt.text.preprocessing import Preprocessing
+from ldpt.text.preprocessor import Preprocessor
 
-RAW = preprocessing_of(CorpusOptions("es", "en", raw=True))
+RAW = CorpusOptions("es", "en", raw=True).preprocessing
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +36,7 @@ def test_truecasing_keeps_the_capitals_of_names(job):
         ("la casa de Ana .", "the house of Ana ."),
         ("Ana ve la TV .", "Ana sees the TV ."),
     ]
-    kept = json.loads(json.dumps(read(job, pairs, raw=True, case="true").preprocessing))
+    kept = read(job, pairs, raw=True, case="true").preprocessing
     assert Preprocessor(kept, "source").tokenise("Ana: Ve") == "Ana : ve"
 
 
@@ -49,7 +48,7 @@ def test_raw_needs_the_languages(job):
 @pytest.mark.parametrize("damage", [{"source": 5}, {"case": "odd"}, {"capitals": {"source": []}}])
 def test_a_damaged_record_of_the_preprocessing_is_refused(damage):
     with pytest.raises(ldpt.LdptError, match="tokenised is damaged"):
-        Preprocessor(RAW | damage, "source")
+        Preprocessing.from_json(RAW.as_json() | damage)
 
 
 def test_a_corpus_with_links_is_not_split_further(job):

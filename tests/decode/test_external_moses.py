@@ -9,6 +9,7 @@ from ldpt.decode.sentence import ForcedSpan, Sentence
 from ldpt.decode.token_translator import TokenTranslator
 from ldpt.decode.xml_input import XmlInput
 from ldpt.moses.ini import Ini
+from ldpt.text.preprocessing import Preprocessing
 
 # Translates word by word, ignores tags, prints no word alignment, and notes what it was given.
 STAND_IN = """\
@@ -40,7 +41,9 @@ def ini(tmp_path):
 
 
 def test_a_binary_system_translates_raw_text_as_the_refusal_advises(run, ini):
-    settings = {"source": "es", "target": "en", "tokenise": True, "escape": True, "case": "lower"}
+    settings = Preprocessing(
+        source="es", target="en", tokenise=True, escape=True, case="lower", version=1
+    )
     Ini.read(ini).with_preprocessing(settings).write(ini)
     assert "--moses" in run("translate", "-f", ini, stdin="La casa.\n", status=1).stderr
     command = ["translate", "-f", ini, "--moses", ini.parent]

@@ -5,6 +5,7 @@ from toy_systems import write_system
 
 import ldpt
 from ldpt.moses.ini import Ini
+from ldpt.text.preprocessing import Preprocessing
 
 WORDS = (
     "open:ouvrir file:fichier files:fichiers the:le red:rouge car:voiture copy:copier to:vers "
@@ -42,7 +43,9 @@ def french(tmp_path_factory):
         "".join(sorted([*lines, "the ||| la ||| 0.5 ||| 0-0\n"])), "utf-8"
     )
     record = {"source": "en", "target": "fr", "tokenise": True, "escape": True, "case": "lower"}
-    Ini.read(ini).with_preprocessing(record | {"version": 2, "style": STYLE}).write(ini)
+    Ini.read(ini).with_preprocessing(
+        Preprocessing.from_json(record | {"version": 2, "style": STYLE})
+    ).write(ini)
     return ini
 
 

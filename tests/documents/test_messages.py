@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ldpt
-from ldpt.corpus.preprocess.elements import tag_places
-from ldpt.corpus.preprocess.messages import take_apart
 from ldpt.decode.n_best import read_lists
 from ldpt.documents.listed_translations import ListedTranslations
 from ldpt.moses.ini import Ini
 from ldpt.runtime.lines import read_lines
+from ldpt.text.elements import tag_places
+from ldpt.text.messages import take_apart
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 LONG = "copy the file and open the file and"

@@ -7,6 +7,7 @@ import pytest
 from ldpt.moses.ini import Ini
 from ldpt.moses.paths import locate
 from ldpt.runtime.errors import InputError, LdptError
+from ldpt.text.preprocessing import Preprocessing
 
 MODERN = """\
 # tuned on Monday
@@ -131,8 +132,8 @@ def test_the_legacy_form_is_edited_in_place():
 
 
 def test_the_preprocessing_survives_edits():
-    settings = {"case": "true", "capitals": {"source": "España C#"}}
-    ini = ini_of(MODERN).with_preprocessing({}).with_preprocessing(settings)
+    settings = Preprocessing(case="true", capitals={"source": "España C#"})
+    ini = ini_of(MODERN).with_preprocessing(Preprocessing()).with_preprocessing(settings)
     assert ini.with_weights({"Big": [2]}).preprocessing == settings
     assert ini.with_preprocessing(None).text == MODERN
 

@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 from ldpt.corpus.formats.shared.columns import SAMPLE_ROWS, ChosenColumns, unit_maker
 from ldpt.corpus.formats.shared.records import choose_fields, dotted
 from ldpt.corpus.formats.shared.units import CorpusFile, OtherLanguagesError, Unit
-from ldpt.corpus.languages import is_common_language
 from ldpt.runtime.errors import is_disk_full
 from ldpt.runtime.lines import read_chunks
+from ldpt.text.languages import is_common_language
 
 
 def read(file: CorpusFile) -> Iterator[Unit]:

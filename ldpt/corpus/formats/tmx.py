@@ -13,7 +13,7 @@ from ldpt.corpus.formats.shared.units import (
 )
 from ldpt.corpus.formats.shared.xml_stream import XmlNode, xml_units
 from ldpt.corpus.language_choice import SOURCE, TARGET
-from ldpt.corpus.languages import parse_tag
+from ldpt.text.languages import parse_tag
 
 _TOOLS = {"omegat": "omegat", "memsource": "phrase", "phrase": "phrase"}  # by creationtool
 _UNCONFIRMED = ("Draft", "Rejected")  # how Trados's x-ConfirmationLevel may start

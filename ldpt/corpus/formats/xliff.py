@@ -15,7 +15,7 @@ from ldpt.corpus.formats.shared.inline_codes import segment_text
 from ldpt.corpus.formats.shared.plurals import MAX_FORMS, plural_pairs, plural_rule
 from ldpt.corpus.formats.shared.units import CorpusFile, Reason, Unit, directed, draft, left_out
 from ldpt.corpus.formats.shared.xml_stream import XmlNode, xml_units
-from ldpt.corpus.languages import primary_language
+from ldpt.text.languages import primary_language
 
 _CONFIRMED = {"translated", "reviewed", "final", "signed-off"}
 _UNFINISHED = re.compile(

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ldpt.corpus.options import Corpus, CorpusOptions
-from ldpt.corpus.preprocess.record import same_tokens
 from ldpt.corpus.quick_checks import warn_about
 from ldpt.corpus.reading import read_corpora
 from ldpt.domains.em.sentence_sets import MOST_HELD_OUT
@@ -20,6 +19,7 @@ from ldpt.tables.merge.stored_tables import CONTEXTS, ModelTables
 from ldpt.tables.merge.word_counts import WordCounts, has_word_column
 from ldpt.tables.settings import EVIDENCE, TableSettings
 from ldpt.tables.train.index import build_index
+from ldpt.text.preprocessing import same_tokens
 
 
 def common_options(inputs: list[InputSystem], options: CorpusOptions) -> CorpusOptions:

@@ -9,10 +9,10 @@ from typing import Protocol
 from ldpt.corpus.formats.shared.plurals import plural_pairs, plural_rule
 from ldpt.corpus.formats.shared.units import UNPAIRED_FORM, CorpusFile, Unit, directed, draft
 from ldpt.corpus.language_choice import SOURCE, TARGET
-from ldpt.corpus.languages import is_language, primary_language
 from ldpt.corpus.problems import shortened
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.lines import read_chunks
+from ldpt.text.languages import is_language, primary_language
 
 MAX_CATALOG_BYTES = 64 << 20  # a catalog is read whole
 MAX_MESSAGES = 1_000_000

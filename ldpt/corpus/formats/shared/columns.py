@@ -19,7 +19,9 @@ from ldpt.corpus.formats.shared.units import (
     other_languages,
 )
 from ldpt.corpus.language_choice import SOURCE, TARGET
-from ldpt.corpus.languages import (
+from ldpt.corpus.problems import listed, shortened
+from ldpt.runtime.errors import InputError
+from ldpt.text.languages import (
     EXACT,
     fit,
     is_common_language,
@@ -28,8 +30,6 @@ from ldpt.corpus.languages import (
     matching,
     primary_language,
 )
-from ldpt.corpus.problems import listed, shortened
-from ldpt.runtime.errors import InputError
 
 SAMPLE_ROWS = 200
 MAX_COLUMNS = 2_000

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from ldpt.corpus.languages import primary_language
+from ldpt.text.languages import primary_language
 
 MAX_FORMS = 32
 _HEADER = re.compile(r"nplurals\s*=\s*(\d{1,2})\s*;\s*plural\s*=([^;]+)")

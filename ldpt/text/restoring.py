@@ -7,15 +7,15 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple, Protocol
 
-from ldpt.corpus.preprocess import icu_messages
-from ldpt.corpus.preprocess.elements import tag_places
-from ldpt.corpus.preprocess.escapes import unescaped
-from ldpt.corpus.preprocess.menu_keys import take_menu_key, with_menu_key
-from ldpt.corpus.preprocess.messages import Message, Segment
-from ldpt.corpus.preprocess.placeholders import SYNTAX, TAG, is_unnumbered
-from ldpt.corpus.preprocess.tokeniser import MASKS
-from ldpt.corpus.preprocess.typesetting import TargetWord, Typesetter
-from ldpt.corpus.preprocess.typography import is_closing, is_word
+from ldpt.text import icu_messages
+from ldpt.text.elements import tag_places
+from ldpt.text.escapes import unescaped
+from ldpt.text.menu_keys import take_menu_key, with_menu_key
+from ldpt.text.messages import Message, Segment
+from ldpt.text.placeholders import SYNTAX, TAG, is_unnumbered
+from ldpt.text.tokeniser import MASKS
+from ldpt.text.typesetting import TargetWord, Typesetter
+from ldpt.text.typography import is_closing, is_word
 
 _BRACKETS = (("(（", ")）"), ("[［", "]］"))
 _PAIRED = frozenset('"()（）[]［］')  # a single quote alone may be an apostrophe

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ldpt.corpus.languages import primary_language
-from ldpt.corpus.preprocess import casing
-from ldpt.corpus.preprocess.escapes import unescaped
-from ldpt.corpus.preprocess.messages import Segment
-from ldpt.corpus.preprocess.record import Preprocessing, SideName
-from ldpt.corpus.preprocess.tokeniser import MASKS, UNSPACED
-from ldpt.corpus.preprocess.typography import (
+from ldpt.text import casing
+from ldpt.text.escapes import unescaped
+from ldpt.text.languages import primary_language
+from ldpt.text.messages import Segment
+from ldpt.text.preprocessing import Preprocessing, SideName, Style
+from ldpt.text.tokeniser import MASKS, UNSPACED
+from ldpt.text.typography import (
     CLOSES,
     NO_BREAK,
     OPENS,
@@ -46,13 +46,12 @@ class Typesetter:
     """Writes one side's tokens in the style that a model's record holds for the target side."""
 
     def __init__(self, record: Preprocessing, side: SideName = "target") -> None:
-        style = record.get("style", {})
-        self._language = primary_language(record[side] or "")
-        self._source_language = primary_language(record["source"] or "")
-        self._case = record["case"]
-        own = style if side == "target" else {}
-        self._spacing, self._marks = own.get("spacing", {}), own.get("marks", {})
-        forms = style.get("forms", {})
+        style = record.style or Style()
+        self._language = primary_language(getattr(record, side) or "")
+        self._source_language = primary_language(record.source or "")
+        self._case = record.case
+        own = style if side == "target" else Style()
+        self._spacing, self._marks, forms = own.spacing, own.marks, style.forms
         self._forms = {casing.lower(f, self._language): f for f in forms.get(side, "").split()}
         self._acronyms = frozenset(forms.get("source", "").split())
 

@@ -8,8 +8,8 @@ import unicodedata
 from functools import cache
 from typing import Any
 
-from ldpt.corpus.languages import primary_language
-from ldpt.corpus.preprocess.casing import OPENING
+from ldpt.text.casing import OPENING
+from ldpt.text.languages import primary_language
 
 _AFTER_FULL_STOP = re.compile(rf"((?:^ *| [.?!] +){OPENING})(\w)")
 

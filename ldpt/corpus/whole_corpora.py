@@ -9,21 +9,21 @@ from itertools import islice, zip_longest
 from pathlib import Path
 
 from ldpt.corpus.line_files import Block, CorpusLines, LineFile
-from ldpt.corpus.preprocess import casing
-from ldpt.corpus.preprocess.menu_keys import without_menu_keys
-from ldpt.corpus.preprocess.preprocessor import Preprocessor
-from ldpt.corpus.preprocess.record import Preprocessing, SideName, masks_text
-from ldpt.corpus.preprocess.tokeniser import (
+from ldpt.corpus.processes import in_processes
+from ldpt.runtime.jobs import Job
+from ldpt.runtime.progress import log
+from ldpt.text import casing
+from ldpt.text.menu_keys import without_menu_keys
+from ldpt.text.preprocessing import Preprocessing, SideName, Style
+from ldpt.text.preprocessor import Preprocessor
+from ldpt.text.tokeniser import (
     NUMBER_MASK,
     Token,
     is_number,
     standard_spelling,
     tokenise,
 )
-from ldpt.corpus.preprocess.typography import StyleCounts
-from ldpt.corpus.processes import in_processes
-from ldpt.runtime.jobs import Job
-from ldpt.runtime.progress import log
+from ldpt.text.typography import StyleCounts
 
 _BLOCK_BYTES = 1 << 18  # a fraction of a second of tokenising
 _SAMPLE_BLOCKS = 64  # of each corpus; its capitals and its style are known long before
@@ -46,16 +46,16 @@ def prepare(
     """
     sides: dict[str, SideName] = {"source": first_side, "target": "target"}
     corpora, counts = list(corpora), StyleCounts()
-    if preprocessing["tokenise"]:
+    if preprocessing.tokenise:
         corpora, counts = _tokenise(job, corpora, preprocessing, first_side, folder / "split")
-    if preprocessing["case"] == "true" and "capitals" not in preprocessing:
-        capitals = {
+    if preprocessing.case == "true" and preprocessing.capitals is None:
+        capitals: dict[str, str] = {
             side: casing.learn_capitals(_sample(corpora, role)) for role, side in sides.items()
         }
-        preprocessing = preprocessing | {"capitals": capitals}
-    if masks_text(preprocessing) and "style" not in preprocessing:
-        forms = _usual_forms(corpora, preprocessing) if preprocessing["case"] == "lower" else {}
-        preprocessing = preprocessing | {"style": counts.style() | {"forms": forms}}
+        preprocessing = replace(preprocessing, capitals=capitals)
+    if preprocessing.masks and preprocessing.style is None:
+        forms = _usual_forms(corpora, preprocessing) if preprocessing.case == "lower" else {}
+        preprocessing = replace(preprocessing, style=counts.style(Style(forms=forms)))
 
     done = _rewritten(corpora, folder / "normalised")
     normalisers = {role: Preprocessor(preprocessing, side) for role, side in sides.items()}
@@ -73,14 +73,13 @@ def prepare(
 
 def in_style_of(seed: CorpusLines, preprocessing: Preprocessing | None) -> Preprocessing | None:
     """The record with the quotes and blanks of a raw seed, where these differ from the mix's."""
-    if not (preprocessing and masks_text(preprocessing) and seed.target and not seed.links):
+    if not (preprocessing and preprocessing.masks and seed.target and not seed.links):
         return preprocessing
     counts, language = StyleCounts(), Preprocessor(preprocessing, "target").language
     for block in islice(seed.target.blocks(_BLOCK_BYTES), _STYLE_BLOCKS):
         for line in block.text.decode().split("\n"):
             counts.count(line, tokenise(line, language).tokens)
-    style = preprocessing["style"]
-    return preprocessing | {"style": style | counts.style(style, _SEED_EVIDENCE)}
+    return replace(preprocessing, style=counts.style(preprocessing.style, _SEED_EVIDENCE))
 
 
 def _tokenise(
@@ -101,7 +100,7 @@ def _tokenise(
     )
     size = sum(file.path.stat().st_size for c in corpora for file in c.present().values())
     with in_processes(job, worthwhile=size > 16 * _BLOCK_BYTES) as workers:
-        split = partial(_split, preprocessing | {"style": {}}, first_side)
+        split = partial(_split, replace(preprocessing, style=None), first_side)
         for number, texts, found in workers.map("Tokenising", split, tasks):
             counts.add(found)
             for file, text in zip((done[number].source, done[number].target), texts, strict=True):
@@ -133,7 +132,7 @@ def _split(
     number, is_tokenised, learns_style, *texts = task
     sides = Preprocessor(preprocessing, first_side), Preprocessor(preprocessing, "target")
     counts, outputs = StyleCounts(), texts
-    if masks_text(preprocessing):
+    if preprocessing.masks:
         languages = sides[0].language, sides[1].language
         pairs = [
             _mask_tokenised(pair)

@@ -6,7 +6,7 @@ Nothing in a message says whether `_` marks a key or joins an identifier, so its
 import re
 from typing import NamedTuple
 
-from ldpt.corpus.preprocess.placeholders import CODE, SYNTAX
+from ldpt.text.placeholders import CODE, SYNTAX
 
 MARKERS = "_&~"  # of GTK; of Qt, KDE and Windows; of LibreOffice
 

@@ -8,9 +8,10 @@ the side before a colon and `:_` for the side after it. `marks` has the spelling
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from ldpt.corpus.preprocess.tokeniser import MASKS, UNSPACED, Token
+from ldpt.text.preprocessing import Style
+from ldpt.text.tokeniser import MASKS, UNSPACED, Token
 
 QUOTES = ('"', "'")
 OPENS, CLOSES = "(", ")"  # a quote's key is the quote and one of these
@@ -18,8 +19,6 @@ NO_BREAK = ("\u00a0", "\u202f")
 _BLANKS = ("", " ", *NO_BREAK)
 _SENTENCE_MARKS = frozenset([*",.:;!?%、。，．：；！？،؛؟।॥։።", "..."])
 _LEAST_ENDINGS, _MOST_ENDINGS = 3, 200  # occurrences of each, and different ones
-
-Style = dict[str, dict[str, str]]
 
 
 def is_word(key: str) -> bool:
@@ -99,7 +98,8 @@ class StyleCounts:
 
     def style(self, earlier: Style | None = None, least: int = 1) -> Style:
         """The commonest value of each key that occurs `least` times, and else that of `earlier`."""
-        spacing, marks = (dict((earlier or {}).get(table, {})) for table in ("spacing", "marks"))
+        earlier = earlier or Style()
+        spacing, marks = dict(earlier.spacing), dict(earlier.marks)
         for key, counts in _by_key(self.marks, least).items():
             marks[key] = counts.most_common(1)[0][0]
         endings = 0
@@ -110,7 +110,9 @@ class StyleCounts:
                 if blank or counts[""] < _LEAST_ENDINGS or endings > _MOST_ENDINGS:
                     continue
             spacing[key] = blank
-        return {"spacing": dict(sorted(spacing.items())), "marks": dict(sorted(marks.items()))}
+        return replace(
+            earlier, spacing=dict(sorted(spacing.items())), marks=dict(sorted(marks.items()))
+        )
 
 
 def _spacing_key(left: str, right: str) -> str | None:

@@ -1,19 +1,20 @@
 """Raw text to a model's tokens."""
 
 import sys
+from dataclasses import replace
 
 import pytest
 
 import ldpt
 from ldpt.corpus.options import CorpusOptions
-from ldpt.corpus.preprocess.preprocessor import Preprocessor
-from ldpt.corpus.preprocess.record import preprocessing_of
-from ldpt.corpus.preprocess.tokeniser import MASKS, tokenise
 from ldpt.runtime.lines import read_lines
+from ldpt.text.preprocessing import Preprocessing
+from ldpt.text.preprocessor import Preprocessor
+from ldpt.text.tokeniser import MASKS, tokenise
 
 
 def tokens(language, text, **changes):
-    record = preprocessing_of(CorpusOptions(language, "xx", raw=True)) | changes
+    record = replace(CorpusOptions(language, "xx", raw=True).preprocessing, **changes)
     return Preprocessor(record, "source").tokenise(text)
 
 
@@ -94,7 +95,7 @@ def test_version_1_still_takes_a_three_letter_code_for_an_unknown_language():
 
 def test_a_later_version_is_refused_by_its_number():
     with pytest.raises(ldpt.LdptError, match="version 3, but this ldpt reads up to version 2"):
-        tokens("en", "a", version=3)
+        Preprocessing.from_json({"version": 3})
 
 
 def test_a_missing_segmenter_names_its_extra(monkeypatch):

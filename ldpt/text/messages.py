@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from ldpt.corpus.preprocess.menu_keys import MARKERS, MenuKey, take_menu_key
-from ldpt.corpus.preprocess.placeholders import TAG, is_unnumbered
-from ldpt.corpus.preprocess.tokeniser import TagPair, Token, tokenise
-from ldpt.corpus.preprocess.typography import keys_of
+from ldpt.text.menu_keys import MARKERS, MenuKey, take_menu_key
+from ldpt.text.placeholders import TAG, is_unnumbered
+from ldpt.text.tokeniser import TagPair, Token, tokenise
+from ldpt.text.typography import keys_of
 
 _LAYOUT = re.compile(r"[\n\r\t\v\f\x1c-\x1f\x85\u2028\u2029]|\s\s")
 _WRAP = re.compile(r"[ ]*\r?\n[ \t]*")

@@ -3,31 +3,26 @@
 import unicodedata
 from collections.abc import Sequence
 
-from ldpt.corpus.languages import primary_language
-from ldpt.corpus.options import check_preprocessing
-from ldpt.corpus.preprocess import casing, version_1
-from ldpt.corpus.preprocess.escapes import escaped, unescaped
-from ldpt.corpus.preprocess.menu_keys import without_menu_key
-from ldpt.corpus.preprocess.record import Preprocessing, SideName, masks_text
-from ldpt.corpus.preprocess.tokeniser import Token, tokenise
-from ldpt.corpus.preprocess.typesetting import Typesetter
+from ldpt.text import casing, version_1
+from ldpt.text.escapes import escaped, unescaped
+from ldpt.text.languages import primary_language
+from ldpt.text.menu_keys import without_menu_key
+from ldpt.text.preprocessing import Preprocessing, SideName
+from ldpt.text.tokeniser import Token, tokenise
+from ldpt.text.typesetting import Typesetter
 
 
 class Preprocessor:
     """Treats one side's text as a model's corpus was treated. With None it changes nothing."""
 
     def __init__(self, preprocessing: Preprocessing | None, side: SideName) -> None:
-        if preprocessing is not None:
-            check_preprocessing(preprocessing)
-        record = preprocessing or {}
-        self._code = record.get(side) or ""
+        record = preprocessing or Preprocessing()
+        self._code = getattr(record, side) or ""
         self.language = primary_language(self._code)
-        self._tokenises = record.get("tokenise", False)
-        self._masks = masks_text(preprocessing)
-        self._escapes = record.get("escape", False)
-        self._case = record.get("case", "keep")
+        self._tokenises, self._masks, self._escapes = record.tokenise, record.masks, record.escape
+        self._case, self._protect = record.case, record.protect
         self._case_rules = self.language if self._masks else ""
-        capitals = record.get("capitals", {}).get(side, "").split()
+        capitals = (record.capitals or {}).get(side, "").split()
         self._capitals = {casing.lower(word, self._case_rules): word for word in capitals}
         self._typesetter = Typesetter(record, side) if self._masks else None
 

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import regex
 
-from ldpt.corpus.preprocess import icu_messages
-from ldpt.corpus.preprocess.placeholders import CODE, LIGHT_TAG, PLACEHOLDER, TAG, is_integer
 from ldpt.runtime.errors import needs_extra
+from ldpt.text import icu_messages
+from ldpt.text.placeholders import CODE, LIGHT_TAG, PLACEHOLDER, TAG, is_integer
 
 # The masks: the tokens that stand for protected text in a model. No text can have such tokens.
 NUMBER_MASK, PLACEHOLDER_MASK, CODE_MASK = "{#}", "{%}", "{@}"

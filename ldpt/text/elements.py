@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ldpt.corpus.preprocess.messages import Element
+from ldpt.text.messages import Element
 
 
 def tag_places(

@@ -4,8 +4,8 @@ import pytest
 from corpus_files import pairs_in, read
 
 import ldpt
-from ldpt.corpus.preprocess.preprocessor import Preprocessor
-from ldpt.corpus.preprocess.whole_corpora import in_style_of
+from ldpt.corpus.whole_corpora import in_style_of
+from ldpt.text.preprocessor import Preprocessor
 
 
 def target_side(job, target, texts):
@@ -54,8 +54,8 @@ def test_case_quotes_and_blanks_are_learnt_from_the_target(job, language, texts,
 def test_the_style_of_the_seed_wins_over_that_of_the_mix(job):
     mix, seed = [("a", "Die »Datei« …")] * 9, [("a", "Die „Datei“")] * 3
     found = read(job, mix, seed, raw=True, source="en", target="de")
-    marks = in_style_of(found.originals[1], found.preprocessing)["style"]["marks"]
-    assert found.preprocessing["style"]["marks"]['"'] == "» «"
+    marks = in_style_of(found.originals[1], found.preprocessing).style.marks
+    assert found.preprocessing.style.marks['"'] == "» «"
     assert marks == {'"': "„ “", "...": "…"}
 
 

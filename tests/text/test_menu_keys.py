@@ -1,6 +1,6 @@
 import pytest
 
-from ldpt.corpus.preprocess.menu_keys import take_menu_key, with_menu_key, without_menu_keys
+from ldpt.text.menu_keys import take_menu_key, with_menu_key, without_menu_keys
 
 
 @pytest.mark.parametrize(

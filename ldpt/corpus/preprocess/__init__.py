@@ -1,1 +1,0 @@
-"""Raw text to Moses's tokens, and translations back to raw text."""
