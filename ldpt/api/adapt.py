@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import as_corpora
-from ldpt.documents.memory import write_memory
 from ldpt.domains.adapted_model import AdaptedModelWriter, AdaptSettings, check_samples, summarise
 from ldpt.domains.em.settings import EmSettings
 from ldpt.domains.em.weighting import learn_weights
@@ -26,6 +25,7 @@ from ldpt.store.model import Model
 from ldpt.tables.layout import BEST_REORDERING, DEFAULT_REORDERING
 from ldpt.tables.settings import ADAPTED_SMOOTHING, EVIDENCE, Adaptation, TableSettings
 from ldpt.tables.train.index import build_index
+from ldpt.translation.memory import write_memory
 
 if TYPE_CHECKING:
     from ldpt.joint.adaptation import JointModelStage

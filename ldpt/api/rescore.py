@@ -9,13 +9,13 @@ import numpy as np
 
 from ldpt.decode import texts
 from ldpt.decode.features.joint_model import JointModelFeature, mixture_at, mixture_of
-from ldpt.documents.listed_translations import ListedTranslations
 from ldpt.moses.ini import Ini
 from ldpt.moses.weights import NEW_WEIGHT
 from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.files import Paths, StrPath, as_paths
 from ldpt.runtime.lines import read_lines
 from ldpt.text.preprocessor import Preprocessor
+from ldpt.translation.listed_translations import ListedTranslations
 from ldpt.tuning import rescoring
 
 
@@ -72,11 +72,11 @@ def rescore_lazily(
         lists, references = list(lists), _references(reference, target, len(sources))
         vector = rescoring.fitted_weights(lists, references, reference, vector)
 
-    done, readable = 0, ListedTranslations(preprocessing).readable
+    done, readable = 0, ListedTranslations(preprocessing).best
     for lines in (own.reranked(names, vector) for own in lists):
         if best:
             yield from [""] * (lines[0].sentence - done)
-            yield readable(lines[0], given[lines[0].sentence])
+            yield readable(lines, given[lines[0].sentence])
         else:
             yield from map(str, lines)
         done = lines[0].sentence + 1

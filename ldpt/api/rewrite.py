@@ -6,7 +6,6 @@ from typing import Unpack
 
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import as_corpora
-from ldpt.documents.memory import write_memory
 from ldpt.domains.rewrite import output_system
 from ldpt.domains.rewrite.old_tables import check_system, import_tables
 from ldpt.domains.rewrite.system_rewriter import SystemRewriter
@@ -21,6 +20,7 @@ from ldpt.store.input_tables import Given, InputSystem
 from ldpt.store.manifest import MANIFEST, Manifest
 from ldpt.store.model import Model
 from ldpt.tables.settings import ADAPTED_SCORES, ADAPTED_SMOOTHING, SCORES, TableSettings
+from ldpt.translation.memory import write_memory
 
 
 def rewrite(

@@ -20,6 +20,7 @@ def translate(
     glossary: Paths = (),
     tm: Corpus | Sequence[Corpus] = (),
     no_tm: bool = False,
+    protect: str | Sequence[str] = (),
     moses: StrPath | None = None,
     threads: int | None = None,
 ) -> list[str]:
@@ -31,7 +32,8 @@ def translate(
     program decodes, so the system may have any features and binary models.
 
     The terms of each `glossary` are forced. A raw sentence that the model's seed holds comes back
-    as stored, unless `no_tm` is set, and so does one that a corpus of `tm` holds.
+    as stored, unless `no_tm` is set, and so does one that a corpus of `tm` holds. Raw text that
+    matches a regular expression of `protect` is not translated.
     """
     translator = TextTranslator(
         config=config,
@@ -42,6 +44,7 @@ def translate(
         glossary=glossary,
         tm=tm,
         no_tm=no_tm,
+        protect=protect,
         moses=moses,
         threads=threads,
     )
@@ -57,6 +60,7 @@ def translate_file(
     glossary: Paths = (),
     tm: Corpus | Sequence[Corpus] = (),
     no_tm: bool = False,
+    protect: str | Sequence[str] = (),
     moses: StrPath | None = None,
     force: bool = False,
     threads: int | None = None,
@@ -73,6 +77,7 @@ def translate_file(
         glossary=glossary,
         tm=tm,
         no_tm=no_tm,
+        protect=protect,
         moses=moses,
         threads=threads,
     )
@@ -96,6 +101,7 @@ class Translator:
         glossary: Paths = (),
         tm: Corpus | Sequence[Corpus] = (),
         no_tm: bool = False,
+        protect: str | Sequence[str] = (),
         threads: int | None = None,
     ) -> None:
         self._translator = TextTranslator(
@@ -105,6 +111,7 @@ class Translator:
             glossary=glossary,
             tm=tm,
             no_tm=no_tm,
+            protect=protect,
             threads=threads,
             resident=True,
         )

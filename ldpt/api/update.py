@@ -7,7 +7,6 @@ from typing import Unpack
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.quick_checks import warn_about
 from ldpt.corpus.reading import as_corpora, corpus_files
-from ldpt.documents.memory import extend_memory
 from ldpt.domains.stored_text import StoredText
 from ldpt.domains.updated_model import UpdatedModelWriter, write_moved_ini
 from ldpt.runtime.errors import InputError
@@ -19,6 +18,7 @@ from ldpt.runtime.resources import Resources
 from ldpt.store.input_tables import InputSystem
 from ldpt.store.manifest import MANIFEST
 from ldpt.store.model import Model
+from ldpt.translation.memory import extend_memory
 
 
 def update(

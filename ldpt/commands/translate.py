@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from ldpt.commands import decoding_options, options
+from ldpt.commands import corpus_options, decoding_options, options
 from ldpt.runtime.errors import InputError, LdptError, SettingsError
 from ldpt.runtime.progress import log
 
@@ -19,6 +19,7 @@ from ldpt.runtime.progress import log
     "--tm", multiple=True, metavar="CORPUS", help="Also reuse the translations of this corpus."
 )
 @click.option("--no-tm", is_flag=True, help="Do not reuse the translations of the model's seed.")
+@corpus_options.protect
 @decoding_options.stack
 @click.option("--n-best", type=int, metavar="N", help="Print n-best lists in Moses's format.")
 @click.option("--distinct", is_flag=True, help="List each translation only once.")

@@ -80,6 +80,7 @@ class CorpusLines:
     left_out: Path | None = None  # bool [rows]: the units that are no translations
     skipped: tuple[Problem, ...] = ()  # why they are not
     continues: Path | None = None  # bool [rows]: the further pairs of a record that has several
+    variety: str | None = None  # the target language, as the file states it
 
     def present(self) -> dict[str, LineFile]:
         """The files that the corpus has, by role."""

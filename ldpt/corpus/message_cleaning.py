@@ -4,9 +4,10 @@ Such files hold messages, not sentences. Menu keys and markup are removed, an IC
 pair for each form, and headers, credits and keys are left out. Every change is counted.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import chain, islice
+
+import regex
 
 from ldpt.corpus.formats.shared.units import (
     HEADER,
@@ -23,14 +24,14 @@ from ldpt.text.menu_keys import without_menu_keys
 
 _SAMPLE_UNITS = 200
 _MOSTLY = 0.8
-_WORD_AS_KEY = re.compile(r"[a-z\d_-]+|[A-Z\d_]+")  # only in a file of keys, such as `intro`
-_MAY_NEED_CLEANING = re.compile(r"[<&_~{|]")
-_MAY_MARK_KEY = re.compile(r"[_~]|&(?![#\w]{1,32};)")
-_PROSE = re.compile(r"[^\W\d_]++(?:,? [^\W\d_A-Z]++){2,}+[.!?]?")
-_KEY = re.compile(
+_WORD_AS_KEY = regex.compile(r"[a-z\d_-]+|[A-Z\d_]+")  # only in a file of keys, such as `intro`
+_MAY_NEED_CLEANING = regex.compile(r"[<&_~{|]")
+_MAY_MARK_KEY = regex.compile(r"[_~]|&(?![#\w]{1,32};)")
+_PROSE = regex.compile(r"[^\W\d_]++(?:,? [^\W\d_A-Z]++){2,}+[.!?]?")
+_KEY = regex.compile(
     r"(?=.{,200}$)(?:[\w-]+(?:(?:[./#]|::?)[\w-]+)+|[^\W_]+(?:_+[^\W_]+)+|[a-z]+(?:[A-Z][a-z\d]+)+"
     r"|[a-z\d]+(?:-[a-z\d]+){2,}|[\da-f]*\d[\da-f]*)",
-    re.ASCII,
+    regex.ASCII,
 )
 # Messages whose "translation" is the translators' names, or a setting such as the text direction.
 _SLOTS = {
@@ -40,9 +41,11 @@ _SLOTS = {
     *("calendar:my", "calendar:week_start:0"),
 }
 _SLOT = Reason("credits", "this message is a slot for the translators' names, or for a setting")
-_CATALOG_HEADER = re.compile(r"Project-Id-Version:|(?:[\w-]++: .*+\n)+Content-Type: text/plain; ch")
+_CATALOG_HEADER = regex.compile(
+    r"Project-Id-Version:|(?:[\w-]++: .*+\n)+Content-Type: text/plain; ch"
+)
 # A context inside the msgid, as KDE 3 and older GLib wrote it. GLib's is that of a short label.
-_INLINE_CONTEXT = re.compile(
+_INLINE_CONTEXT = regex.compile(
     r"_: [^\n]*\n|[^|\s][^|\n]{,60}(?<!\s)\|(?=[^|\s]++(?: [^|\s]++){,3}+\s*+$)"
 )
 
@@ -63,6 +66,8 @@ def cleaned(file: CorpusFile, units: Iterator[Unit]) -> Iterator[Unit]:
             cause = f"{shortened(texts[keyed])} is a key, not a sentence, like most in the file"
             fix = "Give a file that has the text of both languages."
             yield left_out(unit.line, Reason("keys", cause, fix))
+        elif _is_plain(*texts):
+            yield unit
         else:
             if texts[0] == texts[1] and _PROSE.fullmatch(texts[0]):
                 cause = "the target is an identical copy of this sentence, so perhaps untranslated"
@@ -70,6 +75,17 @@ def cleaned(file: CorpusFile, units: Iterator[Unit]) -> Iterator[Unit]:
                     "identical", unit.line, cause, "It is read. Remove it if it is wrong."
                 )
             yield from _sentence_pairs(file, unit, *texts)
+
+
+def _is_plain(source: str, target: str) -> bool:
+    """Whether a pair needs no closer look. Most do not, and `in` is far quicker than a pattern."""
+    text = source + target
+    return not (
+        ("<" in text or "&" in text or "_" in text or "~" in text or "{" in text or "|" in text)
+        or (source == target or "-Type: " in text or "-Version:" in text)
+        or (len(source) < 30 and source.lower() in _SLOTS)
+        or (len(target) < 30 and target.lower() in _SLOTS)
+    )
 
 
 def keyed_side(sample: list[tuple[str, str]]) -> int | None:

@@ -62,6 +62,11 @@ def shortened(text: str, limit: int = 40) -> str:
     return repr(text if len(text) <= limit else text[:limit] + "...")
 
 
+def listed_lines(lines: Sequence[int]) -> str:
+    """The first of some line numbers, for a message: "line 3, 8"."""
+    return f"line {', '.join(map(str, lines[:20]))}{', ...' * (len(lines) > 20)}"
+
+
 def listed(names: Sequence[str]) -> str:
     """The first few of a user's names, quoted for a message."""
     return ", ".join(map(shortened, names[:8])) + (", ..." if len(names) > 8 else "")

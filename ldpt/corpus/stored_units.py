@@ -53,6 +53,7 @@ class UnitReader:
         *,
         number: int = 0,
         source_only: bool = False,
+        is_glossary: bool = False,
         stand_ins: Mapping[Path, Path] | None = None,
     ) -> None:
         self.corpus, self.name = corpus, corpus_name(corpus, number)
@@ -70,6 +71,7 @@ class UnitReader:
             self.skipped,
             scratch,
             source_only,
+            is_glossary,
         )
         self._has_unit = False
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ldpt.corpus.finding_files import locate, missing_side
 from ldpt.corpus.formats.shared.units import Unit
+from ldpt.corpus.language_choice import TARGET
 from ldpt.corpus.line_files import ROLES, CorpusLines, LineFile
 from ldpt.corpus.message_cleaning import cleaned
 from ldpt.corpus.options import Corpus, CorpusOptions
@@ -76,7 +77,7 @@ def _write(reader: UnitReader, folder: Path) -> _Written:
         for name, units in reader.parts(cleaned):
             written.files.append((written.rows, name))
             for batch in _batches(units):
-                lines, sources, targets, links, *_, reasons, continues = zip(*batch, strict=True)
+                lines, sources, targets, links, *_, reasons, continues, _ = zip(*batch, strict=True)
                 sinks["lines"].write(np.array(lines, np.int64).data)
                 sinks["left-out"].write(bytes(map(bool, reasons)))
                 sinks["continues"].write(bytes(continues))
@@ -128,7 +129,11 @@ def _line_files(
     name, parts = (reader.name, tuple(written.files)) if is_folder else (written.files[0][1], ())
     source, target, links = (LineFile(folder / r, name, folder / "lines", parts) for r in ROLES)
     lines = CorpusLines(reader.name, source, None, None, reader.format, reader.description)
-    lines = replace(lines, continues=folder / "continues")
+    lines = replace(
+        lines,
+        continues=folder / "continues",
+        variety=next(iter(reader.languages.labels_of(TARGET)), None),
+    )
     skipped = tuple(reader.skipped.problems)
     if source_only and not written.has_target:
         # A draft translation does not spoil its source.

@@ -13,6 +13,7 @@ from ldpt.corpus.processes import in_processes
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.progress import log
 from ldpt.text import casing
+from ldpt.text.languages import parse_tag
 from ldpt.text.menu_keys import without_menu_keys
 from ldpt.text.preprocessing import Preprocessing, SideName, Style
 from ldpt.text.preprocessor import Preprocessor
@@ -56,6 +57,8 @@ def prepare(
     if preprocessing.masks and preprocessing.style is None:
         forms = _usual_forms(corpora, preprocessing) if preprocessing.case == "lower" else {}
         preprocessing = replace(preprocessing, style=counts.style(Style(forms=forms)))
+        for corpus in corpora:
+            preprocessing = _in_variety_of(corpus, preprocessing)
 
     done = _rewritten(corpora, folder / "normalised")
     normalisers = {role: Preprocessor(preprocessing, side) for role, side in sides.items()}
@@ -79,7 +82,15 @@ def in_style_of(seed: CorpusLines, preprocessing: Preprocessing | None) -> Prepr
     for block in islice(seed.target.blocks(_BLOCK_BYTES), _STYLE_BLOCKS):
         for line in block.text.decode().split("\n"):
             counts.count(line, tokenise(line, language).tokens)
-    return replace(preprocessing, style=counts.style(preprocessing.style, _SEED_EVIDENCE))
+    style = counts.style(preprocessing.style, _SEED_EVIDENCE)
+    return _in_variety_of(seed, replace(preprocessing, style=style))
+
+
+def _in_variety_of(corpus: CorpusLines, preprocessing: Preprocessing) -> Preprocessing:
+    """Under `-t zh`, a corpus that states `zh_TW` says which script and region the model has."""
+    tag, code = parse_tag(corpus.variety or ""), parse_tag(preprocessing.target or "")
+    says_more = any(tag[1:]) and not any(code[1:])
+    return replace(preprocessing, variety=corpus.variety) if says_more else preprocessing
 
 
 def _tokenise(
@@ -133,11 +144,10 @@ def _split(
     sides = Preprocessor(preprocessing, first_side), Preprocessor(preprocessing, "target")
     counts, outputs = StyleCounts(), texts
     if preprocessing.masks:
-        languages = sides[0].language, sides[1].language
         pairs = [
             _mask_tokenised(pair)
             if is_tokenised
-            else _mask_raw(pair, languages, counts if learns_style else None)
+            else _mask_raw(pair, sides, counts if learns_style else None)
             for pair in zip_longest(*texts, fillvalue="")
         ]
         outputs = [[pair[k] for pair in pairs[: len(texts[k])]] for k in (0, 1)]
@@ -147,10 +157,10 @@ def _split(
 
 
 def _mask_raw(
-    pair: tuple[str, ...], languages: tuple[str, str], counts: StyleCounts | None
+    pair: tuple[str, ...], sides: Sequence[Preprocessor], counts: StyleCounts | None
 ) -> list[str]:
     texts = without_menu_keys(*pair)
-    tokens = [tokenise(*side).tokens for side in zip(texts, languages, strict=True)]
+    tokens = [tokenise(t, s.language, s.syntax).tokens for t, s in zip(texts, sides, strict=True)]
     if counts is not None:
         counts.count(texts[1], tokens[1])
 

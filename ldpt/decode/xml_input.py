@@ -1,10 +1,11 @@
 """Moses's XML input: `<np translation="a||b" prob="0.8||0.2">`, `<wall/>` and `<zone>`."""
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import cast
+
+import regex
 
 from ldpt.decode.n_best import tokens
 from ldpt.decode.sentence import ForcedSpan, ForcingMode, Sentence
@@ -13,7 +14,7 @@ MODES = ("pass-through", "ignore", "exclusive", "constraint", "inclusive")
 
 Tokeniser = Callable[[str], list[str]]
 
-_ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"((?:\\"|[^"])*)"|'([^']*)')""")
+_ATTRIBUTE = regex.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"((?:\\"|[^"])*)"|'([^']*)')""")
 _UNSUPPORTED_TAGS = ("update", "weight-overwrite")
 
 
@@ -54,9 +55,9 @@ class XmlInput:
         self, line: str, source: Tokeniser
     ) -> tuple[list[str], list[tuple[str, int, int, dict[str, str]]]]:
         """The words, and each element's name, first word, end and attributes."""
-        left, right = map(re.escape, self.brackets)
+        left, right = map(regex.escape, self.brackets)
         inside = rf"""(?:"(?:\\"|[^"])*+"|'[^']*+'|(?!{left})[^"'])*?"""
-        tag = re.compile(rf"{left}(/?)([A-Za-z][\w.:-]*+)({inside})(/?)\s*+{right}")
+        tag = regex.compile(rf"{left}(/?)([A-Za-z][\w.:-]*+)({inside})(/?)\s*+{right}")
         words: list[str] = []
         elements, opened, at = [], [], 0
         for match in tag.finditer(line):
@@ -107,7 +108,7 @@ def write_xml(sentence: Sentence, brackets: tuple[str, str]) -> str:
 
 
 def _stated_span(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"([0-9]{1,6})(?:-([0-9]{1,6}))?", text)
+    match = regex.fullmatch(r"([0-9]{1,6})(?:-([0-9]{1,6}))?", text)
     if not match:
         raise ValueError(f'span="{text[:40]}" is not a position or a range such as 2-3')
     return int(match[1]), int(match[2] or match[1]) + 1

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import AnyStr, Protocol
 
-from ldpt.documents.message_translator import Answer, Request
 from ldpt.runtime.errors import InputError
-from ldpt.text.languages import primary_language
-
-Edit = tuple[int, int, str]  # the text that replaces a span of the file
+from ldpt.text.languages import with_defaults
+from ldpt.translation.requests import Answer, Request
 
 
 class Document(Protocol):
@@ -16,22 +14,27 @@ class Document(Protocol):
 
     requests: list[Request]  # the untranslated messages
     lines: list[int]  # the line of each
+    goals: list[str]  # the target language that the file states for each, if it does
     kept: int  # how many messages have a translation already, or are not to get one
-
-    def can_hold(self, text: str) -> bool:
-        """Whether the file's encoding has every character of the text."""
 
     def filled(self, answers: Sequence[Answer]) -> bytes:
         """The file with an answer for each request. All else is as it was, byte for byte."""
 
 
-def edited(text: str, edits: Iterable[Edit]) -> str:
-    """The text after edits that do not overlap."""
-    parts, done = list[str](), 0
+def edited(text: AnyStr, edits: Iterable[tuple[int, int, AnyStr]]) -> AnyStr:
+    """The text with other text in place of some spans, which do not overlap."""
+    parts: list[AnyStr] = []
+    done = 0
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         parts += text[done:start], replacement
         done = end
-    return "".join([*parts, text[done:]])
+    return text[:0].join([*parts, text[done:]])
+
+
+def length_limit(flags: Iterable[str]) -> int | None:
+    """The characters that Weblate's flag `max-length:N` allows."""
+    limits = (flag.removeprefix("max-length:") for flag in flags if flag.startswith("max-length:"))
+    return min((int(limit) for limit in limits if limit.strip().isdecimal()), default=None)
 
 
 def line_end(text: str) -> str:
@@ -39,12 +42,20 @@ def line_end(text: str) -> str:
     return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
 
 
+def is_stated(label: str) -> bool:
+    """Whether a file's label for a language is more than a blank to fill in."""
+    return label.strip().upper() not in ("", "C", "POSIX", "LANGUAGE", "LL", "LL_CC")
+
+
 def fits_languages(stated: Sequence[str], model: Sequence[str]) -> bool:
-    """Whether a file's source and target language, where it states them, are the model's."""
-    return all(
-        label.strip() in ("", "C", "LANGUAGE") or primary_language(label) == primary_language(code)
-        for label, code in zip(stated, model, strict=True)
-    )
+    """Whether a file's languages and their scripts, where it states them, are the model's."""
+    pairs = zip(stated, model, strict=True)
+    return all(with_defaults(a)[:2] == with_defaults(b)[:2] for a, b in pairs if is_stated(a))
+
+
+def is_other_variety(label: str, code: str) -> bool:
+    """Whether a file states another region or variant of the language than the model has."""
+    return is_stated(label) and with_defaults(label) != with_defaults(code)
 
 
 def language_error(path: Path, stated: Sequence[str], model: Sequence[str]) -> InputError:

@@ -14,11 +14,6 @@ from ldpt.decode.external_moses import find_moses
 from ldpt.decode.n_best import in_parts
 from ldpt.decode.token_translator import TokenTranslator
 from ldpt.documents.filling import FilledFile, fill, open_document
-from ldpt.documents.glossary_files import read_glossary
-from ldpt.documents.machine_translation import MachineTranslator
-from ldpt.documents.memory import TranslationMemory, memory_of, stored_memory
-from ldpt.documents.message_translator import MessageTranslator, Origin, Request
-from ldpt.documents.token_lines import TokenLines
 from ldpt.moses.ini import Ini
 from ldpt.moses.system import system_files
 from ldpt.moses.weights import warn_if_degenerate
@@ -27,7 +22,13 @@ from ldpt.runtime.files import COMPRESSED, Paths, StrPath, as_paths
 from ldpt.runtime.outputs import output_file
 from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
-from ldpt.text.preprocessing import RAW_VERSION
+from ldpt.text.preprocessing import RAW_VERSION, protecting
+from ldpt.text.verbatim import fenced_spans
+from ldpt.translation.glossary_files import read_glossary
+from ldpt.translation.memory import TranslationMemory, memory_of, stored_memory
+from ldpt.translation.pipeline import TOO_LONG, Pipeline
+from ldpt.translation.requests import Request
+from ldpt.translation.token_lines import TokenLines
 
 PART_WORDS = 200_000  # a longer input is translated in parts, and the tables are read for each
 _BUILD_RAW = "Build the model with --raw, and do not translate with --no-raw or [xml-input]."
@@ -46,6 +47,7 @@ class TextTranslator:
         glossary: Paths = (),
         tm: Corpus | Sequence[Corpus] = (),
         no_tm: bool = False,
+        protect: str | Sequence[str] = (),
         n_best: int | None = None,
         distinct: bool = False,
         moses: StrPath | None = None,
@@ -63,9 +65,9 @@ class TextTranslator:
             )
         self._n_best, self._distinct, ini = n_best, distinct, Ini.read(config)
         warn_if_degenerate(ini)
-        record = texts.chosen_preprocessing(ini.preprocessing, raw, ini.path)
+        record = protecting(texts.chosen_preprocessing(ini.preprocessing, raw, ini.path), protect)
         options = CorpusOptions().following(ini.preprocessing)
-        self._languages = options.source or "", options.target or ""
+        self._languages = options.source or "", (record and record.variety) or options.target or ""
         memories = [] if isinstance(tm, list | tuple) and not tm else as_corpora(tm)
         self._inputs: list[StrPath] = [*system_files(ini), *as_paths(glossary)]
         self._inputs += corpus_files(memories, options)
@@ -84,18 +86,18 @@ class TextTranslator:
             moses=None if moses is None else find_moses(moses),
         )
 
-        self._messages: MessageTranslator | None = None
+        self._messages: Pipeline | None = None
         if record and record.tokenise and not (n_best or decoder.xml_input.is_on):
             # A model of version 1 has no masks in its tables, so they pass through as unknown.
-            machine = MachineTranslator(
-                decoder.translate, replace(record, version=RAW_VERSION), terms
-            )
+            current = replace(record, version=RAW_VERSION)
             memory = TranslationMemory(None if no_tm else stored_memory(ini), others)
-            self._messages = MessageTranslator(machine, memory)
+            self._messages = Pipeline(decoder.translate, current, terms, memory)
         elif others:
             fix = "Leave out --n-best." if n_best else _BUILD_RAW
             raise SettingsError("--tm needs raw text in and readable text out", fix)
-        takes_messages = self._messages and ((record and record.masks) or terms or others)
+        takes_messages = self._messages and (
+            (record and record.masks) or terms or others or protect
+        )
         self._token_lines = None if takes_messages else TokenLines(decoder, record, terms)
         if resident:  # the first sentence would wait for the tokeniser and the compiled kernels
             self._translated(["ldpt. ldpt"], "", 1)
@@ -130,7 +132,7 @@ class TextTranslator:
             raise SettingsError(cause, "Write a .po or .xlf file, and compile or compress that.")
         with output_file(output, inputs=[path, *self._inputs], force=force) as draft:
             document = open_document(Path(path), self._languages)
-            contents, summary = fill(document, self._messages, str(path))
+            contents, summary = fill(document, self._messages, str(path), self._languages[1])
             draft.write_bytes(contents)
         log.info("Wrote %s.", output)
         return summary
@@ -141,14 +143,26 @@ class TextTranslator:
         if self._token_lines:
             return self._token_lines.translations(part, name, first)
         assert self._messages is not None
-        answers = self._messages.translate(list(map(Request, part)))
-        for number, answer in enumerate(answers, first):
-            if answer.origin is Origin.TOO_LONG:
+        code = _fenced_lines(part) if name == texts.STDIN else set()
+        prose = [k for k in range(len(part)) if k not in code]
+        done, answers = list(part), self._messages.translate([Request(part[k]) for k in prose])
+        for k, answer in zip(prose, answers, strict=True):
+            if answer.why_empty == TOO_LONG:
                 cause = f"the line is past the limit of {settings.MAX_SENTENCE_WORDS:,} words"
-                raise InputError(name, number, cause, "Split it into sentences, one on each line.")
+                raise InputError(
+                    name, first + k, cause, "Split it into sentences, one on each line."
+                )
             if not answer.texts:
-                log.warning("%s:%d: %s.", name, number, answer.origin.value)
-        return ["".join(answer.texts) for answer in answers]
+                log.warning("%s:%d: left empty, as %s.", name, first + k, answer.why_empty)
+            done[k] = "".join(answer.texts)
+        return done
+
+
+def _fenced_lines(lines: list[str]) -> set[int]:
+    """The lines of Markdown's fenced code, with their fences."""
+    text = "\n".join(lines)
+    spans = ((text.count("\n", 0, a), text.count("\n", a, b)) for a, b in fenced_spans(text))
+    return {k for first, breaks in spans if breaks for k in range(first, first + breaks + 1)}
 
 
 def _words(line: str) -> int:

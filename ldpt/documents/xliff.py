@@ -2,216 +2,268 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
-from xml.sax.saxutils import escape
 
-from ldpt.documents.document import Edit, edited, fits_languages, language_error
-from ldpt.documents.message_translator import Answer, Origin, Request
-from ldpt.documents.xml_places import PlacedElement, read_placed, with_attributes
-from ldpt.runtime.errors import InputError
+from ldpt.corpus.formats.shared.xml_stream import XmlNode
+from ldpt.corpus.formats.xliff import context_of, flags_of, sentence_marks, trados_segments
+from ldpt.documents.document import edited, fits_languages, language_error, length_limit
+from ldpt.documents.xliff_codes import CodedText, UnitCodes
+from ldpt.documents.xml_file import Edit, XmlFile, with_attributes
+from ldpt.text.format_strings import declared_formats
+from ldpt.text.languages import bcp_47
+from ldpt.text.menu_keys import KeyStyle
+from ldpt.text.verbatim import MessageSyntax
+from ldpt.translation.requests import STAND_IN, Answer, Origin, Request, Room
 
-_CONTAINERS = ("g", "mrk", "pc")
-_OPENERS, _CLOSERS = ("bpt", "bx", "sc", "sm"), ("ept", "ex", "ec", "em")
-_STAND_IN = re.compile(r"(</?xliff:\d+/?>)")
-_NOT_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_Attributes = dict[str, str | None]
+
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _SETTLED = ("final", "signed-off", "reviewed")
 _REVIEW = "needs-review-translation"
-_STATES_1 = {
+_STATES_1: dict[Origin, _Attributes] = {
     Origin.STORED: {"state": "translated", "state-qualifier": "exact-match"},
     Origin.MATCH: {"state": _REVIEW, "state-qualifier": "leveraged-tm"},
     Origin.MACHINE: {"state": _REVIEW, "state-qualifier": "mt-suggestion"},
+    Origin.NONE: {"state": "needs-translation", "state-qualifier": None},
 }
-_STATES_2 = {  # XLIFF 2 has no state for review: a draft stays "initial"
-    Origin.STORED: {"state": "translated"},
-    Origin.MATCH: {"state": "initial", "subState": "ldpt:needs-review"},
-    Origin.MACHINE: {"state": "initial", "subState": "ldpt:needs-review"},
-}
+_DRAFT_2: _Attributes = {"state": "initial", "subState": "ldpt:needs-review"}  # it has no other
+_STORED_2: _Attributes = {"state": "translated", "subState": None}
 
 
 @dataclass(frozen=True, slots=True)
 class _Sentence:
-    source: PlacedElement  # a <source>, or a <mrk> of a <seg-source>
-    target: PlacedElement | None  # the <mrk> to fill, if the target has one
-    codes: dict[str, str]  # the XML of each inline code, by the tag that stands in for it
+    source: XmlNode  # a <source>, or a <mrk> of a <seg-source>
+    target: XmlNode | None  # the <mrk> to fill, if the target has one
+    content: CodedText
+
+
+@dataclass(slots=True)
+class _Place:
+    """A <trans-unit> or a <segment> that has something to fill."""
+
+    node: XmlNode
+    unit: XmlNode  # the node itself, or the <unit> around it
+    sentences: list[_Sentence] = field(default_factory=list)
+    others: Origin = Origin.STORED  # how far its further sentences can be trusted
 
 
 class XliffDocument:
     """An XLIFF file. A target that is missing, empty or an unconfirmed copy is filled."""
 
     def __init__(self, path: Path, languages: Sequence[str]) -> None:
-        self._text, self._encoding, self._root = read_placed(path)
-        if self._root.name != "xliff":
-            cause = f"this XML is not XLIFF: it starts with <{self._root.tag:.40}>"
-            raise InputError(path, self._root.line, cause, "Export it as XLIFF 1.2 or 2.")
-        units = list(self._root.descendants("trans-unit", "segment"))
-        ours = [unit for unit in units if fits_languages(_languages(unit), languages)]
-        if units and not ours:
-            raise language_error(path, _languages(units[0]), languages)
-        self._language = languages[1]
-        self._units: list[tuple[PlacedElement, list[_Sentence]]] = []
-        self.requests: list[Request] = []
-        self.lines: list[int] = []
-        for unit in filter(_is_for_translation, ours):
-            sentences = []
-            for source, target in self._untranslated(unit):
-                codes: dict[str, str] = {}
-                name = unit.attributes.get("resname") or unit.inherited("name")
-                self.requests.append(Request(self._content(source, codes, {}), name or None))
-                self.lines.append(unit.line)
-                sentences.append(_Sentence(source, target, codes))
-            self._units += [(unit, sentences)] if sentences else []
-        self.kept = len(units) - len(self._units)
-
-    def can_hold(self, text: str) -> bool:
-        return not _NOT_XML.search(text)
+        self._file, self._language = XmlFile(path), bcp_47(languages[1])
+        self._places: list[_Place] = []
+        self._storage, self.kept = self._file.encoding.removesuffix("-sig"), 0
+        requests, texts, has_ours, foreign = list[Request](), list[str](), False, None
+        self.lines, self.goals = list[int](), list[str]()
+        for unit in self._file.units(("trans-unit", "unit", "profiles"), ("xliff",)):
+            if unit.name == "profiles":
+                self._storage = re.sub(
+                    r".*utf(8|16|32)|.*", _codec, unit.get("storageProfile"), count=1
+                )
+                continue
+            stated = _languages(unit)
+            self.kept += len(unit.all("segment")) or 1
+            if not fits_languages(stated, languages):
+                foreign = foreign or stated
+                continue
+            has_ours = True
+            for place, found in self._open_places(unit, texts):
+                self._places.append(place)
+                self.kept -= 1
+                requests += found
+                self.lines += [place.node.line] * len(found)
+                self.goals += [stated[1]] * len(found)
+        if foreign and not has_ours:
+            raise language_error(path, foreign, languages)
+        keys = KeyStyle.of(texts)
+        self.requests = [replace(request, keys=keys) for request in requests]
 
     def filled(self, answers: Sequence[Answer]) -> bytes:
         remaining, edits = iter(answers), list[Edit]()
-        for unit, sentences in self._units:
-            edits += self._edits(unit, [(sentence, next(remaining)) for sentence in sentences])
-        root = self._root
-        if edits and "srcLang" in root.attributes and "trgLang" not in root.attributes:
-            edits.append(self._start_tag(root, {"trgLang": self._language}))  # targets require it
-        return edited(self._text, edits).encode(self._encoding, "xmlcharrefreplace")
+        for place in self._places:
+            edits += self._edits(place, [next(remaining) for _ in place.sentences])
+        if edits:
+            root = self._places[0].unit
+            while root.parent:
+                root = root.parent
+            if root.get("srcLang") and not root.get("trgLang"):  # targets require it
+                edits.append(self._file.with_attributes(root, {"trgLang": self._language}))
+        return self._file.edited(edits)
 
-    def _untranslated(
-        self, unit: PlacedElement
-    ) -> list[tuple[PlacedElement, PlacedElement | None]]:
-        """The sentences to translate. XLIFF 1.2 may cut a unit into several with <mrk>."""
-        source, target, cut = map(unit.child, ("source", "target", "seg-source"))
-        state = _state(unit)
-        is_new = state in ("new", "needs-translation", "initial") or (
-            unit.name == "segment" and not state
-        )
-
-        def is_open(original: PlacedElement, translation: PlacedElement | None) -> bool:
-            text, found = self._inner(original), self._inner(translation) if translation else ""
-            return bool(text.strip()) and (not found.strip() or (is_new and found == text))
-
-        sources, targets = _marks(cut), _marks(target)
-        if sources and targets:
-            shared = [mid for mid in sources if mid in targets]
-            return [(sources[m], targets[m]) for m in shared if is_open(sources[m], targets[m])]
-        if source is None or not is_open(source, target):
-            return []
-        return [(mark, None) for mark in sources.values() or [source]]
-
-    def _content(
-        self, element: PlacedElement, codes: dict[str, str], partners: dict[str, int]
-    ) -> str:
-        """An element's text, with a plain tag in place of each inline code."""
-        parts, children = [], iter(element.children)
-        for child in children:
-            if isinstance(child, str):
-                parts.append(child)
-                continue
-            number, given = len(codes), child.attributes
-            is_locked = given.get("mtype") == "protected" or given.get("translate") == "no"
-            if child.name in _CONTAINERS and child.children and not is_locked:
-                codes[f"<xliff:{number}>"] = self._text[child.start : child.inner_start]
-                codes[f"</xliff:{number}>"] = self._text[child.inner_end : child.end]
-                inner = self._content(child, codes, partners)
-                parts.append(f"<xliff:{number}>{inner}</xliff:{number}>")
-                continue
-            tag, link = (
-                f"<xliff:{number}/>",
-                given.get("startRef") or given.get("rid") or given.get("id", ""),
+    def _open_places(
+        self, unit: XmlNode, texts: list[str]
+    ) -> Iterator[tuple[_Place, list[Request]]]:
+        """What a unit has to translate. The text of all its sentences is added to `texts`."""
+        codes, flags, places, size = UnitCodes(self._file, unit), flags_of(unit), [], 0
+        parts = [
+            c
+            for c in unit.children
+            if isinstance(c, XmlNode) and c.name in ("segment", "ignorable")
+        ]
+        for node in parts or [unit]:
+            place, state = _Place(node, unit), _state(node)
+            is_new = state in ("new", "needs-translation", "initial") or (
+                node is not unit and not state
             )
-            if child.name == "sm" and is_locked and (closer := _closer(element, child)):
-                next(later for later in children if later is closer)  # passes over all between
-                codes[tag] = self._text[child.start : closer.end]
-                parts.append(tag)
-                continue
-            if child.name in _OPENERS:
-                tag, partners[link] = f"<xliff:{number}>", number
-            elif child.name in _CLOSERS:
-                tag = f"</xliff:{partners.pop(link, number)}>"
-            codes[tag] = self._text[child.start : child.end]
-            parts.append(tag)
-        return "".join(parts)
+            for source, target, is_marked in _sentences(node):
+                content = codes.read(source)
+                texts.append(content.text)
+                size += len(STAND_IN.sub("", content.text))
+                has_prose = STAND_IN.sub("", content.text).strip()
+                is_wanted = has_prose or (
+                    content.text.strip() and unit.inherited("translate") != "no"
+                )
+                found = _outline(target)
+                is_open = found in ([], _outline(source) if is_new else [])
+                if (
+                    is_wanted
+                    and is_open
+                    and not _is_locked(node, unit, source, flags)
+                    and (target or not is_marked)
+                ):
+                    place.sentences.append(
+                        _Sentence(source, target if is_marked else None, content)
+                    )
+                elif is_wanted:
+                    trust = Origin.STORED if state == "translated" else Origin.MATCH
+                    place.others = _lowest(place.others, Origin.NONE if is_open else trust)
+            places += [place] * bool(place.sentences)
+        limits = _limits(unit, flags)
+        for place in places:
+            requests = []
+            for content in (sentence.content for sentence in place.sentences):
+                share = len(STAND_IN.sub("", content.text)) / size if size else 1
+                characters, octets = (None if n is None else int(n * share) for n in limits)
+                syntax = MessageSyntax(declared_formats(flags), ordered=content.ordered)
+                room = Room(characters, octets, self._storage, is_xml=True)
+                name = context_of(unit)
+                requests.append(
+                    Request(content.text, name, syntax=syntax, room=room, can_be_marked=True)
+                )
+            yield place, requests
 
-    def _edits(self, unit: PlacedElement, found: list[tuple[_Sentence, Answer]]) -> Iterator[Edit]:
-        done = [(s, _xml(answer.texts[0], s.codes)) for s, answer in found if answer.texts]
+    def _edits(self, place: _Place, answers: list[Answer]) -> Iterator[Edit]:
+        file, node, pairs = self._file, place.node, zip(place.sentences, answers, strict=True)
+        done = [(s, s.content.xml(answer.texts[0])) for s, answer in pairs if answer.texts]
         if not done:
             return
-        origins = {answer.origin for _, answer in found}
-        origin = next(o for o in (Origin.MACHINE, Origin.MATCH, Origin.STORED) if o in origins)
-        state = {} if unit.name == "segment" else _STATES_1[origin]
-        if unit.name == "segment":
-            yield self._start_tag(unit, _STATES_2[origin])
-        target, original = unit.child("target"), unit.child("seg-source") or unit.child("source")
+        origin = _lowest(place.others, *(answer.origin for answer in answers))
+        target, original = node.first("target"), node.first("seg-source") or node.first("source")
         assert original is not None
-        if target and found[0][0].target:
-            yield self._start_tag(target, state)
+        given = dict(_STATES_1[origin]) if node is place.unit else {}
+        if node is not place.unit:
+            yield file.with_attributes(node, _STORED_2 if origin is Origin.STORED else _DRAFT_2)
+        if original.get("xml:space"):
+            given["xml:space"] = original.get("xml:space")
+        if (target and target.get("xml:lang")) or place.unit.inherited("xml:lang"):
+            given["xml:lang"] = _languages(place.unit)[1] or self._language
+        if target and place.sentences[0].target:
+            yield file.with_attributes(target, given)
             yield from (self._replaced(s.target, xml, {}) for s, xml in done if s.target)
             return
-        content = done[0][1]
-        if _marks(original):  # the target repeats the cuts of the source
-            texts, offset = {s.source: xml for s, xml in done}, original.inner_start
-            cuts = [
-                (m.inner_start - offset, m.inner_end - offset, texts.get(m, ""))
-                for m in _marks(original).values()
-            ]
-            content = edited(self._inner(original), cuts)
+        content, (start, offset, inner_end, end) = done[0][1], file.places(original)
+        if marks := sentence_marks(original):  # the target repeats the cuts of the source
+            texts = {s.source: xml for s, xml in done}
+            cuts = [(*file.places(mark)[1:3], texts.get(mark, "")) for mark in marks.values()]
+            moved = ((a - offset, b - offset, text.encode()) for a, b, text in cuts)
+            content = edited(file.text(offset, inner_end).encode(), moved).decode()
         if target:
-            yield self._replaced(target, content, state)
+            yield self._replaced(target, content, given)
             return
-        tag = original.tag.removesuffix(original.name) + "target"
-        before = self._text[unit.inner_start : original.start]
-        indent = "".join(re.findall(r"\r?\n[ \t]*\Z", before[-200:]))
-        written = f"{indent}{with_attributes(f'<{tag}>', state)}{content}</{tag}>"
-        yield original.end, original.end, written
+        tag = file.tag(original).removesuffix(original.name) + "target"
+        before = file.text(max(file.places(node)[1], start - 200), start)
+        indent = "".join(re.findall(r"\r?\n[ \t]*\Z", before))
+        yield end, end, f"{indent}{with_attributes(f'<{tag}>', given)}{content}</{tag}>"
 
-    def _inner(self, element: PlacedElement) -> str:
-        return self._text[element.inner_start : element.inner_end] if element.children else ""
-
-    def _start_tag(self, element: PlacedElement, attributes: dict[str, str]) -> Edit:
-        tag = self._text[element.start : element.inner_start]
-        return element.start, element.inner_start, with_attributes(tag, attributes)
-
-    def _replaced(self, element: PlacedElement, content: str, attributes: dict[str, str]) -> Edit:
-        tag = self._start_tag(element, attributes)[2]
-        comments = _COMMENT.findall(self._text, element.inner_start, element.end)
-        kept = "" if self._inner(element).count("<![CDATA[") else "".join(comments)
-        return element.start, element.end, f"{tag}{kept}{content}</{element.tag}>"
+    def _replaced(self, node: XmlNode, content: str, attributes: _Attributes) -> Edit:
+        start, inner_start, inner_end, end = self._file.places(node)
+        inner = self._file.text(inner_start, inner_end)
+        comments = "" if "<![CDATA[" in inner else "".join(_COMMENT.findall(inner))
+        tag = self._file.with_attributes(node, attributes)[2]
+        return start, end, f"{tag}{comments}{content}</{self._file.tag(node)}>"
 
 
-def _languages(unit: PlacedElement) -> tuple[str, str]:
+def _codec(profile: re.Match[str]) -> str:
+    return {"16": "utf-16-le", "32": "utf-32-le"}.get(profile[1], "utf-8")
+
+
+def _lowest(*origins: Origin) -> Origin:
+    return max(origins, key=list(Origin).index)
+
+
+def _languages(unit: XmlNode) -> tuple[str, str]:
+    """The languages that a unit's file states, or else its own source and target."""
+    source, target = (
+        node.get("lang") if (node := unit.first(n)) else "" for n in ("source", "target")
+    )
     return (
-        unit.inherited("source-language") or unit.inherited("srcLang"),
-        unit.inherited("target-language") or unit.inherited("trgLang"),
+        unit.inherited("source-language") or unit.inherited("srcLang") or source,
+        unit.inherited("target-language")
+        or unit.inherited("trgLang")
+        or target * (target != source),
     )
 
 
-def _state(unit: PlacedElement) -> str | None:
+def _state(node: XmlNode) -> str:
     """XLIFF 1.2 has it on the target, and XLIFF 2 on the segment."""
-    target = unit.child("target")
-    return (target.attributes.get("state") if target else None) or unit.attributes.get("state")
+    return (node.first("target") or node).get("state") or node.get("state")
 
 
-def _is_for_translation(unit: PlacedElement) -> bool:
-    given = unit.attributes
-    is_settled = given.get("approved") == "yes" or _state(unit) in _SETTLED
-    is_header = given.get("restype") == "x-gettext-domain-header"
-    return unit.inherited("translate") != "no" and not (is_settled or is_header)
+def _sentences(node: XmlNode) -> list[tuple[XmlNode, XmlNode | None, bool]]:
+    """Each source, its target, and whether both are <mrk>s by which XLIFF 1.2 cuts a unit."""
+    source, target = node.first("source"), node.first("target")
+    sources, targets = sentence_marks(node.first("seg-source")), sentence_marks(target)
+    if sources and targets:
+        return [(mark, targets.get(name), True) for name, mark in sources.items()]
+    if sources and source and _outline(target) in ([], _outline(source)):
+        is_new = _state(node) in ("new", "needs-translation")
+        return [(mark, None if is_new else target, False) for mark in sources.values()]
+    return [(source, target, False)] if source else []
 
 
-def _closer(parent: PlacedElement, opener: PlacedElement) -> PlacedElement | None:
-    """The <em> that ends an <sm> later in the same element."""
-    later = (c for c in parent.children if not isinstance(c, str) and c.start > opener.start)
-    name = opener.attributes.get("id")
-    return next((c for c in later if c.name == "em" and c.attributes.get("startRef") == name), None)
+def _outline(node: XmlNode | None) -> list[object]:
+    """An element's content, however its XML is spelt. Blanks alone are none."""
+    parts: list[object] = []
+    for is_text, own in groupby(node.children if node else (), lambda c: isinstance(c, str)):
+        if is_text:
+            parts.append("".join(map(str, own)))
+        else:
+            parts += [(c.name, c.attributes, _outline(c)) for c in own if isinstance(c, XmlNode)]
+    return [] if all(isinstance(part, str) and part.isspace() for part in parts) else parts
 
 
-def _marks(element: PlacedElement | None) -> dict[str, PlacedElement]:
-    """The <mrk>s that cut an element into sentences, by their names."""
-    marks = element.descendants("mrk") if element else ()
-    return {m.attributes.get("mid", ""): m for m in marks if m.attributes.get("mtype") == "seg"}
+def _is_locked(node: XmlNode, unit: XmlNode, source: XmlNode, flags: Sequence[str]) -> bool:
+    """Whether a mark of the standard, or of Weblate, Trados, memoQ or Phrase, forbids a change."""
+    trados = trados_segments(unit).get(source.get("mid") or None)
+    return (
+        node.name == "ignorable"
+        or unit.get("restype") == "x-gettext-domain-header"
+        or unit.get("approved") == "yes"
+        or _state(node) in _SETTLED
+        or "read-only" in flags
+        or any(
+            n.inherited("locked") in ("true", "yes", "1", "locked") for n in (unit, trados or node)
+        )
+    )
 
 
-def _xml(text: str, codes: dict[str, str]) -> str:
-    """A translation as the content of an element, with its inline codes back in place."""
-    pieces = _STAND_IN.split(text)
-    return "".join(codes.get(piece) or escape(piece, {"\r": "&#13;"}) for piece in pieces)
+def _limits(unit: XmlNode, flags: Sequence[str]) -> tuple[int | None, int | None]:
+    """The most characters and bytes of a unit's target. A bare width counts characters."""
+
+    def least(*texts: object) -> int | None:
+        limits = (str(text).rpartition(",")[2].strip() for text in texts)  # XLIFF 2 has `min,max`
+        return min((int(limit) for limit in limits if limit.isdecimal()), default=None)
+
+    width = {unit.inherited("size-unit") or "char": unit.inherited("maxwidth")}
+    return (
+        least(
+            width.get("char"),
+            width.get("glyph"),
+            unit.inherited("sizeRestriction"),
+            length_limit(flags),
+        ),
+        least(width.get("byte"), unit.inherited("maxbytes"), unit.inherited("storageRestriction")),
+    )

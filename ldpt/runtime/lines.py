@@ -16,8 +16,8 @@ _WORTH_ARROW = 1 << 22  # bytes of text from which importing pyarrow pays
 def read_blocks(path: StrPath, size: int = BLOCK_BYTES) -> Iterator[tuple[int, bytes]]:
     """Yield (number of the first line, whole lines) from a plain or compressed UTF-8 file.
 
-    Every line ends in a newline, the last one too. A BOM is dropped and CRLF becomes LF; nothing
-    else ends a line. The file is read once, so it may be a pipe.
+    Every line ends in a newline, the last one too. A BOM is dropped and CRLF becomes LF. A
+    lone CR ends a line only in a file without LF. The file is read once, so it may be a pipe.
     """
     line, rest = 1, b""
     for chunk in read_chunks(path, size):
@@ -35,13 +35,8 @@ def read_blocks(path: StrPath, size: int = BLOCK_BYTES) -> Iterator[tuple[int, b
                 f"the line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB",
                 "Check that this is a text file whose lines end in a line feed.",
             )
-    if line == 1 and rest.count(b"\r") > 1:
-        raise InputError(
-            path,
-            None,
-            "the file is one line with many carriage returns, as old Macs save text",
-            "Only a line feed ends a line. Convert it: tr '\\r' '\\n'",
-        )
+    if line == 1 and b"\r" in rest:  # as old Macs save text
+        rest = rest.removesuffix(b"\r").replace(b"\r", b"\n")
     if rest:
         yield line, _cleaned(rest + b"\n", path, line)
 

@@ -4,6 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
+import regex
+
+CAPITALISE_NOUNS = ("de", "lb")
 MAX_CAPITALS = 10_000  # of a side, for truecasing; the list travels in one line of a moses.ini
 MAX_USUAL_FORMS = 30_000  # of the target side, for restoring case; German needs its nouns
 
@@ -11,6 +14,9 @@ OPENING = r"(?:(?:[(¿¡«“‘„\"'\[]|&quot;|&apos;|&#91;) +)*"  # tokens be
 _FIRST_WORD = re.compile(rf"((?:^ *| [.:?!] +){OPENING})(\S+)", re.MULTILINE)
 _TURKIC = ("tr", "az", "crh")  # which have a dotted and a dotless i, each in both cases
 _TITLE_WEIGHT = 0.1
+# A word whose capital may only start a sentence, a quoted label or a column: no word precedes it.
+_STARTING = regex.compile(r"(?<![\p{L}\p{M}]['’]? |\S)\p{Lu}[\p{Ll}\p{M}'’-]*+(?!\S)")
+_STARTING_WEIGHT = 0.1
 
 
 def lower(text: str, language: str) -> str:
@@ -68,11 +74,17 @@ def learn_capitals(texts: Iterable[str]) -> str:
 def learn_usual_forms(texts: Iterable[str], language: str) -> list[str]:
     """The commonest words that are usually written with capitals, from lines of cased tokens.
 
-    A capital at the start of a sentence is no evidence, and one in a title is little.
+    A capital is evidence only after another word, and in a title it is little. A word that mostly
+    starts sentences, as a verb of labels does, is rather no name.
     """
     counts: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
     for text in texts:
-        inner = _FIRST_WORD.sub(lambda m: f" {m[2]}" if has_inner_capital(m[2]) else " ", text)
+        if language in CAPITALISE_NOUNS:
+            inner = _FIRST_WORD.sub(lambda m: f" {m[2]}" if has_inner_capital(m[2]) else " ", text)
+        else:
+            inner = _STARTING.sub("", text)
+            for form, count in Counter(_STARTING.findall(text)).items():
+                counts[word := lower(form, language)][word] += _STARTING_WEIGHT * count
         lines: tuple[list[str], list[str]] = [], []
         for line in inner.split("\n"):
             words = line.split()

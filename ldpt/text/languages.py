@@ -143,6 +143,20 @@ def with_defaults(label: str) -> LanguageTag:
     return LanguageTag(language, script or usual_script, region or usual_region, variant)
 
 
+def bcp_47(label: str) -> str:
+    """The label as XML states a language: `pt-BR`, `sr-Latn`."""
+    language, script, region, variant = parse_tag(label)
+    return "-".join(filter(None, (language, script.title(), region.upper(), variant)))
+
+
+def posix_locale(label: str) -> str:
+    """The label as gettext states a language: `pt_BR`, `sr@latin`."""
+    language, script, region, variant = parse_tag(label)
+    modifier = variant or {"latn": "latin", "cyrl": "cyrillic"}.get(script, "")
+    parts = language, "" if modifier or region else script.title(), region.upper()
+    return "_".join(filter(None, parts)) + f"@{modifier}" * bool(modifier)
+
+
 def fit(label: str, code: str | None) -> int | None:
     """How well a label fits a code. None if it is another language, or in another script."""
     if code is None:

@@ -13,12 +13,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from ldpt.text.menu_keys import MARKERS, MenuKey, take_menu_key
-from ldpt.text.placeholders import TAG, is_unnumbered
+from ldpt.text.menu_keys import KeyStyle, MenuKey, take_menu_key
 from ldpt.text.tokeniser import TagPair, Token, tokenise
 from ldpt.text.typography import keys_of
+from ldpt.text.verbatim import MessageSyntax
 
 _LAYOUT = re.compile(r"[\n\r\t\v\f\x1c-\x1f\x85\u2028\u2029]|\s\s")
+_DIRECTION = re.compile("[\u200e\u200f\u061c]")
 _WRAP = re.compile(r"[ ]*\r?\n[ \t]*")
 _WRAPPED_LINE = 30  # characters; a shorter line was ended on purpose
 
@@ -43,32 +44,33 @@ class Segment:
     blanks: list[str]  # before each, without any tags; empty before the first
     elements: list[Element]  # well nested, in the order of their opening tags
     wraps: list[tuple[int, str]]  # line breaks that only wrap the text, with the token after each
+    marks: dict[int, tuple[str, str]]  # of writing direction: those before and after a token
 
     @property
     def fixed_order(self) -> list[int]:
         """The tokens that may not change places: unnumbered placeholders and unpaired tags."""
-        return [
-            k
-            for k, (token, text) in enumerate(zip(self.tokens, self.texts, strict=True))
-            if token.is_syntax and (is_unnumbered(text) or (TAG.match(text) and text[-2] != "/"))
-        ]
+        return [k for k, token in enumerate(self.tokens) if token.is_ordered]
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
     text: str  # as it was given
+    syntax: MessageSyntax
     menu_key: MenuKey | None
     frames: list[str]  # what stands before, between and after the segments, and stays there
     segments: list[Segment]
 
 
-def take_apart(text: str, language: str, markers: str = MARKERS) -> Message:
+def take_apart(
+    text: str, language: str, syntax: MessageSyntax | None = None, style: KeyStyle | None = None
+) -> Message:
     """Split a message at its line breaks, tabs, block-level tags and ICU choices."""
-    plain, key = take_menu_key(text, markers)
-    parsed = tokenise(plain, language)
+    syntax = syntax or MessageSyntax()
+    plain, key = take_menu_key(text, style, syntax)
+    parsed = tokenise(plain, language, syntax)
     tokens, keys = parsed.tokens, keys_of(plain, parsed.tokens)
     if not tokens:
-        return Message(text, None, [text], [])
+        return Message(text, syntax, None, [text], [])
     edges = [0, *(place for token in tokens for place in token[:2]), len(plain)]
     gaps = list(zip(edges[::2], edges[1::2], strict=True))  # gap k stands before token k
     tags: dict[int, list[tuple[int, int]]] = {}
@@ -103,13 +105,29 @@ def take_apart(text: str, language: str, markers: str = MARKERS) -> Message:
                 tokens[start:end],
                 [plain[token.start : token.end] for token in tokens[start:end]],
                 keys[start:end],
-                ["", *(" " if k in wraps else blanks[k] for k in inner)],
+                ["", *(" " if k in wraps else _DIRECTION.sub("", blanks[k]) for k in inner)],
                 elements,
                 [(k - start, blanks[k]) for k in inner if k in wraps],
+                _direction_marks(blanks[start + 1 : end]),
             )
         )
     frames = [_without(plain, gaps[k], [*moving.intersection(tags.get(k, ()))]) for k in starts]
-    return Message(text, key, frames, segments)
+    return Message(text, syntax, key, frames, segments)
+
+
+def _direction_marks(blanks: Sequence[str]) -> dict[int, tuple[str, str]]:
+    """A mark goes with the token that it touches, or else with the one before it."""
+    after = [
+        "".join(_DIRECTION.findall(blank.rpartition(" ")[0] if " " in blank else blank))
+        for blank in blanks
+    ]
+    before = [
+        "".join(_DIRECTION.findall(blank))[len(own) :]
+        for blank, own in zip(blanks, after, strict=True)
+    ]
+    return {
+        k: pair for k, pair in enumerate(zip(["", *before], [*after, ""], strict=True)) if any(pair)
+    }
 
 
 def _without(text: str, span: tuple[int, int], holes: Sequence[tuple[int, int]]) -> str:

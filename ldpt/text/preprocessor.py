@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from ldpt.text import casing, version_1
 from ldpt.text.escapes import escaped, unescaped
 from ldpt.text.languages import primary_language
-from ldpt.text.menu_keys import without_menu_key
+from ldpt.text.menu_keys import take_menu_key
 from ldpt.text.preprocessing import Preprocessing, SideName
 from ldpt.text.tokeniser import Token, tokenise
 from ldpt.text.typesetting import Typesetter
+from ldpt.text.verbatim import MessageSyntax
 
 
 class Preprocessor:
@@ -20,7 +21,7 @@ class Preprocessor:
         self._code = getattr(record, side) or ""
         self.language = primary_language(self._code)
         self._tokenises, self._masks, self._escapes = record.tokenise, record.masks, record.escape
-        self._case, self._protect = record.case, record.protect
+        self._case, self.syntax = record.case, MessageSyntax(protect=record.protect)
         self._case_rules = self.language if self._masks else ""
         capitals = (record.capitals or {}).get(side, "").split()
         self._capitals = {casing.lower(word, self._case_rules): word for word in capitals}
@@ -33,7 +34,8 @@ class Preprocessor:
     def split(self, line: str) -> str:
         """The first half of `tokenise`: find the tokens, and mask the protected ones."""
         if self._masks:
-            tokens = tokenise(without_menu_key(line), self.language).tokens
+            plain = take_menu_key(line, None, self.syntax)[0]
+            tokens = tokenise(plain, self.language, self.syntax).tokens
             return " ".join(token.word for token in tokens)
         return version_1.tokenised(line, self._code) if self._tokenises else line
 

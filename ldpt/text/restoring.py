@@ -4,22 +4,24 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 from ldpt.text import icu_messages
 from ldpt.text.elements import tag_places
 from ldpt.text.escapes import unescaped
-from ldpt.text.menu_keys import take_menu_key, with_menu_key
+from ldpt.text.format_strings import doubled_characters
+from ldpt.text.menu_keys import with_menu_key
 from ldpt.text.messages import Message, Segment
-from ldpt.text.placeholders import SYNTAX, TAG, is_unnumbered
 from ldpt.text.tokeniser import MASKS
 from ldpt.text.typesetting import TargetWord, Typesetter
 from ldpt.text.typography import is_closing, is_word
 
 _BRACKETS = (("(（", ")）"), ("[［", "]］"))
 _PAIRED = frozenset('"()（）[]［］')  # a single quote alone may be an apostrophe
-_SYNTAX_CHARACTERS = frozenset("%{}<>\\")
+_SYNTAX_CHARACTERS = frozenset("%{}<>\\~$")
+_DOUBLED_APOSTROPHE = re.compile(r"[^\W\d]''[^\W\d]|''\{\w+\}''")
 _MESSAGE_FORMAT = re.compile(r"\{\d+[,}]")
 
 
@@ -132,31 +134,55 @@ def restored(
     if not any(translations):
         return message.text
     parts = [message.frames[0]]
-    quotes_syntax = icu_messages.syntax_spans(message.text) or _MESSAGE_FORMAT.search(message.text)
     for segment, words, frame in zip(
         message.segments, translations, message.frames[1:], strict=True
     ):
-        if words is None:
-            parts += segment.text, frame
-            continue
-        blanks = _wrapped(segment, typesetter.typeset(words, segment))
-        tags = tag_places(segment.elements, [word.sources for word in words])
-        for place, (blank, word) in enumerate(zip(blanks, [*words, None], strict=True)):
-            closing, opening = tags.get(place, ("", ""))
-            text = word.text if word else ""
-            is_quoting = quotes_syntax or any(
-                w.text[0] == "{" for w in words[place + 1 : place + 2]
-            )
-            if is_quoting and word and not word.is_verbatim and is_word(word.key):
-                text = text.replace("'", "’")  # in ICU and Java, a straight one hides the syntax
-            parts += closing, blank, opening, text
-        parts.append(frame)
+        parts += written(message, segment, words, typesetter), frame
     text = "".join(parts)
-    return with_menu_key(text, message.menu_key) if message.menu_key else text
+    return with_menu_key(text, message.menu_key, message.syntax) if message.menu_key else text
 
 
-def restored_whole(message: Message, translation: Aligned, typesetter: Typesetter) -> str | None:
-    """The same from one translation of all the message's tokens, or None if it is not whole."""
+def written(
+    message: Message, segment: Segment, words: list[TargetWord] | None, typesetter: Typesetter
+) -> str:
+    """The readable translation of one of a message's segments."""
+    if words is None and not any(key[:-1] == '"' for key in segment.keys):
+        return segment.text
+    if words is None:  # its quotes must match those of the other segments
+        tokens = enumerate(segment.tokens)
+        words = [TargetWord(t.word, [k], k, is_verbatim=t.word != '"') for k, t in tokens]
+    words = [replace(word) for word in words]
+    blanks = _wrapped(segment, typesetter.typeset(words, segment))
+    doubled = doubled_in(message.text, message.syntax.formats)
+    has_choices = icu_messages.syntax_spans(message.text) or _MESSAGE_FORMAT.search(message.text)
+    for word, following in zip(words, [*words[1:], None], strict=True):
+        if not word.is_verbatim:
+            word.text = _quoted(word.text, doubled)
+            may_hide = has_choices or (following and following.text[0] == "{")
+            if may_hide and "'" not in doubled and is_word(word.key):
+                word.text = word.text.replace("'", "’")  # in ICU and Java, ' hides the syntax
+    for k, (before, after) in segment.marks.items():
+        own = [w for w in words if k in w.sources] or [words[k * len(words) // len(segment.keys)]]
+        own[0].text = before + own[0].text
+        own[-1].text += after
+    tags, parts = tag_places(segment.elements, [word.sources for word in words]), []
+    for place, (blank, text) in enumerate(zip(blanks, [*(w.text for w in words), ""], strict=True)):
+        closing, opening = tags.get(place, ("", ""))
+        parts.append(closing + blank + opening + text)
+    return "".join(parts)
+
+
+def doubled_in(source: str, formats: tuple[str, ...]) -> str:
+    """The characters that a translation of this message must write twice in its prose."""
+    return doubled_characters(formats) + "'" * bool(_DOUBLED_APOSTROPHE.search(source))
+
+
+def _quoted(text: str, doubled: str) -> str:
+    return re.sub(f"([{doubled}])\\1?", r"\1\1", text) if doubled else text
+
+
+def restored_whole(message: Message, translation: Aligned, typesetter: Typesetter) -> str:
+    """The readable translation of a message, from one translation of all the message's tokens."""
     starts = list(accumulate((len(segment.tokens) for segment in message.segments), initial=0))
     owners, sources = [0], {target: source for source, target in translation.alignment}
     for t in range(len(translation.words)):  # a word without a source goes with the one before it
@@ -175,18 +201,7 @@ def restored_whole(message: Message, translation: Aligned, typesetter: Typesette
             [places[t] for t in translation.unknown if t in places],
         )
         translations.append(repaired(segment, target_words(segment, part)))
-    text = restored(message, translations, typesetter)
-    return text if is_whole(message.text, text) else None
-
-
-def plain_text(text: str) -> str:
-    """A text without its menu key, tags and layout, in which to look for a term."""
-    return " ".join(TAG.sub("", take_menu_key(text, expected=True)[0]).split())
-
-
-def is_whole(source: str, translation: str) -> bool:
-    """Whether a translation has its source's placeholders, tags and line breaks, and no others."""
-    return _skeleton(source) == _skeleton(translation)
+    return restored(message, translations, typesetter)
 
 
 def _same_tokens(segment: Segment, word: TargetWord) -> list[int]:
@@ -196,16 +211,6 @@ def _same_tokens(segment: Segment, word: TargetWord) -> list[int]:
 def _accounted_for(words: Sequence[TargetWord]) -> set[int | None]:
     """The source tokens that the words copy, or that a term stands for."""
     return {k for word in words for k in (word.sources if word.is_term else [word.copies])}
-
-
-def _skeleton(text: str) -> tuple[object, ...]:
-    spans = icu_messages.syntax_spans(text)
-    syntax = [text[start:end] for start, end in spans]
-    edges = [0, *(place for span in spans for place in span), len(text)]
-    pieces = (text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
-    found = [match for piece in pieces for match in SYNTAX.findall(piece)]
-    breaks = text.count("\n"), text.startswith("\n"), text.endswith("\n")
-    return syntax, sorted(found), list(filter(is_unnumbered, found)), breaks
 
 
 def _with_term(words: list[TargetWord], term: TermUse) -> list[TargetWord]:
@@ -258,7 +263,11 @@ def _wrapped(segment: Segment, blanks: list[str]) -> list[str]:
     blanks, free = [*blanks, ""], set(range(1, len(blanks)))
     for place, wrap in segment.wraps:
         ideal = place * (len(blanks) - 1) / len(segment.tokens)
-        best = min(free, key=lambda k: (abs(k - ideal) + 3 * (blanks[k] != " "), k), default=-1)
+        best = min(
+            free,
+            key=lambda k: (abs(k - ideal) + len(blanks) * (blanks[k] != " ") * (" " in blanks), k),
+            default=-1,
+        )
         blanks[best] = wrap if best in free else blanks[best] + wrap
         free.discard(best)
     return blanks

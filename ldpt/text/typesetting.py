@@ -26,8 +26,7 @@ from ldpt.text.typography import (
 )
 
 SENTENCE_ENDS = frozenset(".!?。！？؟।")
-_CAPITALISE_NOUNS = ("de", "lb")
-_NO_SOURCE = Segment("", [], [], [], [], [], [])
+_NO_SOURCE = Segment("", [], [], [], [], [], [], {})
 
 
 @dataclass(slots=True)
@@ -66,11 +65,13 @@ class Typesetter:
     ) -> list[str]:
         """Give each word its text, and return the blank before each."""
         hints = [_role(word, source) for word in words]
-        for word, key in zip(words, quote_keys([w.key for w in words], hints), strict=True):
+        first = {key[0]: key for key in reversed(source.keys) if key[:-1] in QUOTES}
+        opened = [quote for quote, key in first.items() if key[-1] == CLOSES]  # on an earlier line
+        for word, key in zip(words, quote_keys([w.key for w in words], hints, opened), strict=True):
             word.key = key
         copied = {word.copies for word in words}
         names_show = not (
-            self._source_language in _CAPITALISE_NOUNS or casing.is_title(source.texts[1:])
+            self._source_language in casing.CAPITALISE_NOUNS or casing.is_title(source.texts[1:])
         )
         for word in words:
             word.text = word.text or self._spelt(word, source, copied, names_show)
@@ -92,7 +93,7 @@ class Typesetter:
             return self._marks.get(key) or original or key
         if word.copies is not None and self._case != "keep":
             is_name = names_show and original[0].isupper() and not _starts(source, word.copies)
-            is_plain = original.islower() and self._language not in _CAPITALISE_NOUNS
+            is_plain = original.islower() and self._language not in casing.CAPITALISE_NOUNS
             if is_name or casing.has_inner_capital(original) or (is_plain and "'" not in key):
                 return original
         if self._case == "lower":
@@ -123,7 +124,7 @@ class Typesetter:
                 if (
                     quoted
                     and quoted[0].istitle()
-                    and self._source_language not in _CAPITALISE_NOUNS
+                    and self._source_language not in casing.CAPITALISE_NOUNS
                 ):
                     start = word.sources[0] + 1
             elif word.key in SENTENCE_ENDS:

@@ -42,9 +42,11 @@ def script_key(left: str, right: str) -> str:
     return "_".join("字" if UNSPACED.match(letter) else "A" for letter in (left[-1], right[0]))
 
 
-def quote_keys(words: Sequence[str], hints: Sequence[str | None]) -> list[str]:
+def quote_keys(
+    words: Sequence[str], hints: Sequence[str | None], open_already: Sequence[str] = ()
+) -> list[str]:
     """The words, with OPENS or CLOSES after each quote. Quotes without a hint alternate."""
-    keys, opened = list(words), dict.fromkeys(QUOTES, 0)
+    keys, opened = list(words), {quote: int(quote in open_already) for quote in QUOTES}
     for k, word in enumerate(words):
         if word in QUOTES:
             role = hints[k] or (CLOSES if opened[word] else OPENS)
@@ -59,7 +61,7 @@ def keys_of(text: str, tokens: Sequence[Token]) -> list[str]:
     if not any(quote in words for quote in QUOTES):
         return words
     hints: list[str | None] = []
-    for k, (start, end, word, _) in enumerate(tokens):
+    for k, (start, end, word, *_) in enumerate(tokens):
         follows = k > 0 and tokens[k - 1].end == start and not is_opening(words[k - 1])
         precedes = k + 1 < len(tokens) and tokens[k + 1].start == end and is_word(words[k + 1])
         is_clear = word in QUOTES and follows != precedes and not UNSPACED.match(text[start - 1])

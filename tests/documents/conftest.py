@@ -10,6 +10,7 @@ from ldpt.text.preprocessing import Preprocessing
 WORDS = (
     "open:ouvrir file:fichier files:fichiers the:le red:rouge car:voiture copy:copier to:vers "
     "one:un is:est warning:attention html:html close:fermer editor:éditeur and:et of:de lost:perdu"
+    " d:de s:ese y:et version:version size:taille"
 )
 PHRASES = [  # source, target and alignment; each beats its single words
     ("red car", "voiture rouge", "0-1 1-0"),
@@ -19,6 +20,9 @@ PHRASES = [  # source, target and alignment; each beats its single words
     ("lost &quot;", "perdu", "0-0"),
     ("extra", "{%} % plus", "0-2"),
     ("seconds", "( secondes", "0-1"),
+    ("car – file", "voiture 1996-2022 fichier", "0-0 1-1 2-2"),
+    ("year", "2022", "0-0"),
+    ("{%} version {%}", "version {%} de {%}", "0-3 1-0 2-1"),
     ("percent", "%", "0-0"),
     ("{%} file", "fichier {%}", "0-1 1-0"),
 ]

@@ -25,6 +25,13 @@ FILES = {
     "export.csv": (
         "\ufeffsource,target,general,probability,relevance,count\r\npane,fenêtre,volet,1,0.9,4\r\n"
     ).encode(),
+    "mac.csv": "en,fr\rpane,fenêtre\r".encode(),
+    "deepl.csv": '"pane","fenêtre","EN","FR"\n"pane","Scheibe","EN","DE"\n'.encode(),
+    "columns.csv": (
+        "SourceTerm,TargetTerm,SourceLanguage,TargetLanguage\npane,fenêtre,eng,fra"
+    ).encode(),
+    "omegat.txt": "# Glossary in tab-separated format\npane\tfenêtre\ta note\nx\ty\n".encode(),
+    "tbx.xml": TBX_3.encode(),
     "two.tbx": TBX_2.encode("utf-16"),
     "three.TBX": TBX_3.encode(),
 }
@@ -85,3 +92,33 @@ def test_rows_that_are_passed_over_are_named(french, tmp_path, caplog):
     glossary = saved(tmp_path, "a.csv", "file,dossier\nred,\nFile,lime\n")
     assert ldpt.translate(["file"], config=french, glossary=glossary) == ["dossier"]
     assert "its translation (line 2)" in caplog.text and "a.csv:3: 'File' has a" in caplog.text
+
+
+ENTRY = (
+    '<martif><termEntry{}>{}<langSet xml:lang="en"><tig><term>{}</term></tig></langSet>{}'
+    "</termEntry></martif>"
+)
+FRENCH = '<langSet xml:lang="fr"><tig><term>lime</term></tig></langSet>'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.csv", "en,fr,Status\nfile,lime,Deprecated\n", "le fichier"),
+        ("a.csv", "en,fr,forbidden\nfile,lime,TRUE\nthe,la,false\n", "la fichier"),
+        ("a.csv", "file,lime,forbidden\nfile,lime\n", "le fichier"),
+        ("a.csv", "en,fr,usage\nthe,le,do not use\n", "la fichier"),  # the next candidate
+        ("a.csv", "en,fr,Do not translate\nfile,,yes\n", "le file"),
+        ("a.po", '#, forbidden\nmsgid "file"\nmsgstr "lime"\n', "le fichier"),
+        ("a.po", '#, read-only\nmsgid "file"\nmsgstr ""\n', "le file"),
+        ("a.tbx", ENTRY.format(' weblate-flags="forbidden"', "", "file", FRENCH), "le fichier"),
+        (
+            "a.tbx",
+            ENTRY.format("", '<descrip type="Translation needed">No</descrip>', "file", ""),
+            "le file",
+        ),
+    ],
+)
+def test_forbidden_terms_are_never_forced_and_others_stay(french, tmp_path, name, text, expected):
+    glossary = saved(tmp_path, name, text)
+    assert ldpt.translate(["the file"], config=french, glossary=glossary) == [expected]

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 import ldpt
 from ldpt.decode.n_best import read_lists
-from ldpt.documents.listed_translations import ListedTranslations
 from ldpt.moses.ini import Ini
 from ldpt.runtime.lines import read_lines
 from ldpt.text.elements import tag_places
 from ldpt.text.messages import take_apart
+from ldpt.translation.listed_translations import ListedTranslations
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 LONG = "copy the file and open the file and"
@@ -47,6 +47,7 @@ CASES = {
     "Open **files** and [close](x.html)": "Ouvrir **fichiers** et [fermer](x.html)",
     "\n <i>Open\n\nfiles</i>\tclose  \n": "\n <i>Ouvrir\n\nfichiers</i>\tfermer  \n",
     f"{LONG}\nclose files": "copier le fichier et ouvrir le fichier et\nfermer fichiers",
+    'Open "red\nCar" file\n"%s"': "Ouvrir «\u00a0rouge\nVoiture\u00a0» fichier\n«\u00a0%s\u00a0»",
     "_Close the editor": "_Fermer l'éditeur",
     "Open &Files": "Ouvrir &fichiers",
     "WARNING: open HTML and GtkFoo. Close": "ATTENTION\u00a0: ouvrir HTML et GtkFoo. Fermer",
@@ -76,7 +77,7 @@ PIECES = st.one_of(
     st.sampled_from([*"\"'“”:.,()-\u00a0\u00ad", "1,5", "a.b", "|||", "{n, plural, other {", "}}"]),
 )
 TEXTS = st.lists(PIECES, max_size=12).map("".join)
-KNOWN = re.compile(r"to|is|of|the|red|car|one|and", re.IGNORECASE)
+KNOWN = re.compile(r"to|is|of|the|red|car|one|and|(?<![a-z%])[dsy](?![a-z])", re.IGNORECASE)
 
 
 @settings(max_examples=15)
@@ -118,7 +119,7 @@ def test_a_line_of_an_n_best_list_gets_its_placeholders_back(french, tmp_path):
     (tmp_path / "list").write_text(ldpt.translate([text], config=french, n_best=1)[0] + "\n")
     ((line,),) = read_lists(tmp_path / "list")
     assert " ".join(line.words) == "copier {%} vers {#} gtkfoo fichier"
-    readable = ListedTranslations(Ini.read(french).preprocessing).readable(line, text)
+    readable = ListedTranslations(Ini.read(french).preprocessing).best([line], text)
     assert readable == "Copier <b>%s</b> vers 12\tGtkFoo fichier"
 
 

@@ -40,9 +40,22 @@ msgid_plural "%d files"
 msgstr[0] ""=>msgstr[0] "Un fichier"
 msgstr[1] ""=>msgstr[1] "%d fichiers"
 
-#, c-format
+#, c-format=>#, fuzzy, c-format
 msgid "One percent"
+msgstr ""=>msgstr "Un%%"
+
+#, max-length:5
+msgid "editor"
 msgstr ""
+
+#, read-only
+msgid "Open"
+msgstr ""
+
+#, fuzzy
+#, no-wrap=>#, fuzzy, no-wrap
+msgid "file"
+msgstr ""=>msgstr "fichier"
 
 msgid "translator-credits"
 msgstr ""
@@ -71,8 +84,8 @@ def test_only_empty_entries_change(french, tmp_path, run, charset, newline):
     said = run("translate", "-f", french, tmp_path / "in.po", "-o", tmp_path / "out.po").stderr
     assert (tmp_path / "out.po").read_bytes() == after
     assert (tmp_path / "in.po").read_bytes() == before
-    assert "3 translated by the model" in said
-    assert "1 left empty, as the translation could not keep its placeholders (line 29)" in said
+    assert "5 translated by the model" in said
+    assert "1 left empty, as no translation kept to the length limit (line 33)" in said
 
 
 @pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs gettext's msgfmt")
@@ -176,7 +189,7 @@ def test_other_memories_come_after_the_seed_and_yield_to_a_glossary(adapted, tmp
     (glossary := tmp_path / "terms.csv").write_text("c,cé\nred,vermeil\n", "utf-8")
     texts = [source for source, _ in tm]
     found = ldpt.translate(texts, config=adapted, tm=tm, glossary=glossary)
-    assert found == ["Écarlate", "Clore a", "fermer b %s", "fermer cé"]
+    assert found == ["Vermeil", "Clore a", "fermer b %s", "fermer cé"]
     assert ldpt.translate(["Red"], config=adapted, tm=tm, no_tm=True) == ["Rouge"]
 
 
@@ -206,3 +219,65 @@ def test_marks_that_the_encoding_lacks_take_their_plain_forms(translator, tmp_pa
     text = HEADER.replace("UTF-8", "ISO-8859-1") + '\nmsgid "Open {0} and the editor"\nmsgstr ""\n'
     assert translator.translate(["Open {0} and the editor"]) == ["Ouvrir {0} et l’éditeur"]
     assert filled(translator, tmp_path, text)[0].msgstr == "Ouvrir {0} et l'éditeur"
+
+
+def test_a_template_gets_the_header_that_msgfmt_needs(translator, tmp_path):
+    template = HEADER.replace(": fr", ": ").replace("UTF-8", "CHARSET")
+    template = template.replace("2; plural=(n > 1)", "INTEGER; plural=EXPRESSION")
+    entry = '\nmsgid "%d editor"\nmsgid_plural "%d files"\nmsgstr[0] ""\nmsgstr[1] ""\n'
+    for header in (template, ""):
+        assert filled(translator, tmp_path, header + entry).metadata == {
+            "Language": "fr",
+            "Content-Type": "text/plain; charset=UTF-8",
+            "Plural-Forms": "nplurals=2; plural=(n > 1);",
+        }
+
+
+def test_an_empty_file_never_replaces_a_real_one(translator, tmp_path):
+    (tmp_path / "out.po").write_text(AFTER)
+    with pytest.raises(ldpt.InputError, match="has no messages"):
+        filled(translator, tmp_path, "")
+    assert (tmp_path / "out.po").read_text() == AFTER
+
+
+def test_the_seed_may_disobey_a_glossary_only_where_it_is_marked(adapted, tmp_path):
+    (glossary := tmp_path / "terms.csv").write_text("red,vermeil\n", "utf-8")
+    translator = ldpt.Translator(adapted, glossary=glossary)
+    (entry,) = filled(translator, tmp_path, HEADER + '\nmsgid "Red"\nmsgstr ""\n')
+    assert (entry.msgstr, entry.fuzzy) == ("Écarlate", True)
+    assert translator.translate(["Red"]) == ["Vermeil"]
+
+
+@pytest.mark.parametrize(
+    ("code", "seed", "stated", "is_marked"),
+    [
+        ("zh-CN", "zh_CN", "zh_TW", None),
+        ("zh", "zh_TW", "zh_CN", None),
+        ("zh", "zh_TW", "zh-Hant", False),
+        ("sr@latin", "sr@latin", "sr", None),
+        ("pt", "pt", "pt_BR", True),
+        ("pt", "pt_BR", "pt_BR", False),
+        ("fr", "fr", "fr_FR", False),
+    ],
+)
+def test_another_script_is_refused_and_another_region_is_marked(
+    tmp_path, code, seed, stated, is_marked
+):
+    entry = '\nmsgid "Red"\nmsgstr "{}"\n'.format
+    (tmp_path / "seed.po").write_text(HEADER.replace(": fr", f": {seed}") + entry("Zap"))
+    mix = [(f"close {word}", f"fermer {word}", "0-0 1-1") for word in "abcdefgh"]
+    options = {"source": "en", "target": code, "raw": True, "output": tmp_path / "model"}
+    model = ldpt.adapt(mix, in_domain=tmp_path / "seed.po", **options)
+    translator, text = ldpt.Translator(model.path), HEADER.replace(": fr", f": {stated}")
+    if is_marked is None:
+        with pytest.raises(ldpt.InputError, match=f"into {stated}, but the model"):
+            filled(translator, tmp_path, text + entry(""))
+    else:
+        (found,) = filled(translator, tmp_path, text + entry(""))
+        assert (found.msgstr, found.fuzzy) == ("Zap", is_marked)
+
+
+def test_the_latest_correction_wins_whatever_its_key(adapted, tmp_path):
+    (tmp_path / "new.csv").write_text("key,en,fr\ncolour,Red,Carmin\n", "utf-8")
+    new = ldpt.update(adapted.with_name("model"), tmp_path / "new.csv", output=tmp_path / "new")
+    assert ldpt.translate(["Red"], config=new.path) == ["Carmin"]

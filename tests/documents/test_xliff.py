@@ -1,4 +1,5 @@
 # ruff: noqa: E501  (each line of XML stays whole)
+import gzip
 import re
 
 import pytest
@@ -75,10 +76,107 @@ def test_only_the_missing_targets_change(translator, tmp_path, text, encoding):
         ("<xliff>\n<file></xliff>", r"in\.xlf:2: the XML is not well formed"),
         ('<!DOCTYPE x [<!ENTITY a "b">]><xliff/>', "defines entities"),
         ("<xliff>" * 300, "256 levels"),
-        ('<xliff srcLang="ja"><segment/></xliff>', "from ja, but the model"),
+        ('<xliff srcLang="ja"><unit/></xliff>', "from ja, but the model"),
     ],
 )
 def test_a_file_that_cannot_be_filled_is_refused(translator, tmp_path, text, message):
     (tmp_path / "in.xlf").write_text(text)
     with pytest.raises(ldpt.InputError, match=message):
         translator.translate_file(tmp_path / "in.xlf", output=tmp_path / "out.xlf")
+
+
+def unit_1(content, attributes=""):
+    return f'<xliff><file source-language="en" target-language="fr"><trans-unit id="1"{attributes}>{content}</trans-unit></file></xliff>'
+
+
+def unit_2(content, attributes=""):
+    return f'<xliff srcLang="en" trgLang="fr"><file><unit id="1"{attributes}>{content}</unit></file></xliff>'
+
+
+def segment(source, target):
+    return f"<segment«| {DRAFT}»><source>{source}</source>«|<target>{target}</target>»</segment>"
+
+
+def pair(source, target):
+    return f"<source>{source}</source>«|<target {REVIEW}>{target}</target>»"
+
+
+X, Y = '<x id="1" equiv-text="{}"/>'.format, '<x id="2" equiv-text="{}"/>'.format
+FIXED = '<ph id="{0}" disp="{{{0}}}" canReorder="{1}"/>'.format
+START, CLOSE = '<x id="START_BOLD_TEXT"/>', '<x id="CLOSE_BOLD_TEXT"/>'
+MARK = '<mrk mtype="seg" mid="{}">{}</mrk>'.format
+UNITS = {
+    "unnumbered codes": unit_1(pair(f"{X('%s')} of {Y('%d')}", f"{X('%s')} de {Y('%d')}")),
+    "unknown codes": unit_1(pair(f"{X('')} of {Y('')}", f"{X('')} de {Y('')}")),
+    "named codes": unit_1(pair(f"{X('{a}')} of {Y('{b}')}", f"{Y('{b}')} a {X('{a}')}")),
+    "fixed codes": unit_2(
+        segment(
+            f"{FIXED(1, 'firstNo')} of {FIXED(2, 'no')}",
+            f"{FIXED(1, 'firstNo')} de {FIXED(2, 'no')}",
+        )
+    ),
+    "Angular": unit_1(pair(f"red {START}car{CLOSE}", f"{START}voiture{CLOSE} rouge")),
+    "a lock across segments": unit_2(
+        segment('Open <sm id="m" translate="no"/>red. ', 'Ouvrir <sm id="m" translate="no"/>red. ')
+        + segment('car<em startRef="m"/> and', 'car<em startRef="m"/> et')
+    ),
+    "a part to translate": unit_2(
+        segment(
+            'red: <mrk id="m" translate="yes">file</mrk>',
+            'red: <mrk id="m" translate="yes">fichier</mrk>',
+        ),
+        ' translate="no"',
+    ),
+    "inherited language and space": unit_2(
+        f'<segment«| {DRAFT}»><source xml:space="preserve">Open </source>«|<target xml:space="preserve" xml:lang="fr">Ouvrir </target>»</segment>',
+        ' xml:lang="en"',
+    ),
+    "a copy spelt otherwise": unit_1(
+        f'<source>Open &#120;</source><target «state="new">Open x|{REVIEW}>Ouvrir x»</target>'
+    ),
+    "a width": unit_1("<source>file</source>", ' maxwidth="6" size-unit="char"'),
+    "a width that is enough": unit_1(pair("file", "fichier"), ' maxwidth="7"'),
+    "a size": unit_2("<segment><source>editor</source></segment>", ' slr:storageRestriction="0,7"'),
+    "memoQ's lock": unit_1("<source>file</source>", ' mq:locked="locked"'),
+    "Weblate's lock": unit_1("<source>file</source>", ' weblate-flags="read-only"'),
+    "Trados's lock": unit_1(
+        f'<source>file</source><seg-source>{MARK(1, "file")}</seg-source><target>{MARK(1, "")}</target><sdl:seg-defs><sdl:seg id="1" locked="true"/></sdl:seg-defs>'
+    ),
+    "a sentence left empty": unit_1(
+        f'<source>file year</source><seg-source>{MARK(1, "file")} {MARK(2, "year")}</seg-source>«|<target state="needs-translation">{MARK(1, "fichier")} {MARK(2, "")}</target>»'
+    ),
+}
+
+
+@pytest.mark.parametrize("name", UNITS)
+def test_what_a_unit_declares_is_obeyed(translator, tmp_path, name):
+    before, after = sides(UNITS[name])
+    (tmp_path / "in.poxliff").write_text(before)
+    translator.translate_file(tmp_path / "in.poxliff", output=tmp_path / "out.xlf")
+    assert (tmp_path / "out.xlf").read_text() == after
+
+
+def test_a_unit_has_the_lowest_state_of_its_sentences_and_a_valid_language(tmp_path):
+    mix = [(f"close {word}", f"fechar {word}", "0-0 1-1") for word in "abcdefgh"]
+    options = {"source": "en", "target": "pt_BR", "raw": True, "output": tmp_path / "model"}
+    translator = ldpt.Translator(ldpt.adapt(mix, in_domain=[("Red", "Rubro")], **options).path)
+
+    def filled(text):
+        (tmp_path / "in.xlf").write_text(text)
+        translator.translate_file(tmp_path / "in.xlf", output=tmp_path / "out.xlf", force=True)
+        return (tmp_path / "out.xlf").read_text()
+
+    cut = f"<source>Red Go</source><seg-source>{MARK(1, 'Red')} {MARK(2, 'Go')}</seg-source>"
+    for state, expected in (("needs-review-l10n", "needs-review-translation"), ("translated",) * 2):
+        target = f'<target state="{state}">{MARK(1, "")} {MARK(2, "Vai")}</target>'
+        assert f'state="{expected}"' in filled(unit_1(cut + target).replace('"fr"', '"pt-BR"'))
+    bare = unit_2("<segment><source>Red</source></segment>").replace(' trgLang="fr"', "")
+    assert 'trgLang="pt-BR"' in filled(bare)
+
+
+def test_millions_of_empty_elements_are_refused(translator, tmp_path):
+    (tmp_path / "in.xlf.gz").write_bytes(
+        gzip.compress(b"<xliff>%s</xliff>" % (b"<a/>" * 4_000_000), 1)
+    )
+    with pytest.raises(ldpt.InputError, match="limit of 3,000,000 tags"):
+        translator.translate_file(tmp_path / "in.xlf.gz", output=tmp_path / "out.xlf")

@@ -1,6 +1,6 @@
 import pytest
 
-from ldpt.text.menu_keys import take_menu_key, with_menu_key, without_menu_keys
+from ldpt.text.menu_keys import KeyStyle, take_menu_key, with_menu_key, without_menu_keys
 
 
 @pytest.mark.parametrize(
@@ -14,7 +14,7 @@ from ldpt.text.menu_keys import take_menu_key, with_menu_key, without_menu_keys
         ("_Size of %s", "Size of %s", "<b>%s</b> : taille", "<b>%s</b> : _taille"),
         ("_Open:", "Open:", "開く:", "開く(_O):"),
         ("開く(&O)...", "開く...", "Open...", "&Open..."),
-        ("Invalid user_id", "Invalid userid", "Un userid faux", "Un user_id faux"),
+        ("_Open a_b", "Open a_b", "$t(o) ouvrir a_b", "$t(o) _ouvrir a_b"),
     ],
 )
 def test_a_key_is_taken_out_and_set_again(label, plain, translation, expected):
@@ -27,6 +27,9 @@ def test_a_key_is_taken_out_and_set_again(label, plain, translation, expected):
     [
         "Cut & paste max_line_length",
         "R&D",
+        "Open H&M",
+        "Open file_id",
+        "Show tool_bar",
         "Tom &amp; Jerry",
         "Set LC_ALL",
         "Bad file_name",
@@ -45,3 +48,17 @@ def test_one_side_of_a_pair_is_evidence_about_the_other():
     assert without_menu_keys("_Save", "Tout enre_gistrer") == ("Save", "Tout enregistrer")
     assert without_menu_keys("Bad user_id", "Un user_id") == ("Bad user_id", "Un user_id")
     assert without_menu_keys(". file", ". nom_fichier") == (". file", ". nom_fichier")
+
+
+@pytest.mark.parametrize(
+    ("others", "text", "plain"),
+    [
+        (["_Open", "Hidden files"], "Show hi_dden", "Show hidden"),
+        (["_Open", "Toolbar", "Tool"], "Show tool_bar", "Show tool_bar"),
+        (["_Open", "_Close"], "Open &door", "Open &door"),
+        (["&Open", "&Close"], "Call _exit", "Call _exit"),
+        (["Open"] * 99, "Call _exit", "Call _exit"),
+    ],
+)
+def test_a_file_shows_which_marker_it_uses_if_any(others, text, plain):
+    assert take_menu_key(text, KeyStyle.of([*others, text]))[0] == plain

@@ -8,6 +8,7 @@ import pytest
 import ldpt
 from ldpt.corpus.options import CorpusOptions
 from ldpt.runtime.lines import read_lines
+from ldpt.text.casing import learn_usual_forms
 from ldpt.text.preprocessing import Preprocessing
 from ldpt.text.preprocessor import Preprocessor
 from ldpt.text.tokeniser import MASKS, tokenise
@@ -23,7 +24,7 @@ def tokens(language, text, **changes):
     [
         ("es", "¿Está el Sr. Ruiz?", "¿ está el sr. ruiz ?"),
         ("en", 'Don\'t say "A".', "don &apos;t say &quot; a &quot; ."),
-        ("en", "a|b [x] R&D\u2028now", "a &#124; b &#91; x &#93; r &amp; d now"),
+        ("en", "a|b [x] R & D\u2028now", "a &#124; b &#91; x &#93; r &amp; d now"),
         ("en", "Wait... e.g. this, well-known.", "wait ... e.g. this , well-known ."),
         ("fr", "L'eau d'ici", "l&apos; eau d&apos; ici"),
         ("ca", "L'una col·lecció · nova", "l&apos; una col·lecció · nova"),
@@ -72,7 +73,7 @@ sys.stdin max_line_length std::map __init__ open() `code` :func:`len` Ctrl+Shift
 """
 
 
-@pytest.mark.parametrize("item", [*PROTECTED.split(), "{{ user.name }}", "{% if x %}", "% d"])
+@pytest.mark.parametrize("item", [*PROTECTED.split(), "{{ user.name }}", "{% url x %}", "% d"])
 def test_protected_text_is_one_masked_token(item):
     text = f"see {item}, then ({item}) or {item}."
     found = tokenise(text, "en").tokens
@@ -103,3 +104,9 @@ def test_a_missing_segmenter_names_its_extra(monkeypatch):
     with pytest.raises(ldpt.LdptError, match=r"\[segment\]"):
         tokens("ja", "開く")
     assert tokens("en", "Open 開く") == "open 開く"
+
+
+def test_a_verb_that_starts_labels_has_no_capital_inside_a_sentence():
+    lines = ["Zapisz plik"] * 30 + ['kliknij przycisk " Zapisz "', "wybierz pozycję Zapisz"] * 2
+    lines += ["Geany działa", "uruchom program Geany"]
+    assert learn_usual_forms(["\n".join(lines)], "pl") == ["Geany"]

@@ -15,11 +15,12 @@ markup stored as text and tokenising are dealt with outside the reader. `shared/
 readers use: the choice of columns, streaming XML, plural rules.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+
+import regex
 
 from ldpt.corpus.formats.shared.units import CorpusFile, Unit
 from ldpt.runtime.errors import InputError
@@ -59,6 +60,7 @@ FORMATS = (
         _XML_ROOT % b"xliff",
         holds_messages=True,
     ),
+    Format("tbx", (".tbx",), _XML_ROOT % b"(?:martif|tbx|TBX)"),
     Format("wordfast", (), rb"(?s).{0,4}\d{8}~\d{6}\t", holds_messages=True),
 )
 
@@ -70,7 +72,6 @@ NOT_READ = {
         "Unpack it, and give the folder, or the file or stem inside.",
     ),
     ".sdltm": "Export the memory as TMX.",
-    ".tbx": "Export the terms as CSV or TMX.",
     ".ts": "Convert it with Qt's lconvert, to PO or XLIFF.",
 }
 
@@ -87,7 +88,7 @@ def format_by_start(path: Path) -> Format | None:
         start = next(read_chunks(path, 1 << 15), b"").replace(b"\0", b"")  # UTF-16 then matches
     except InputError:
         return None  # the reader will report it
-    return next((form for form in FORMATS if form.start and re.match(form.start, start)), None)
+    return next((form for form in FORMATS if form.start and regex.match(form.start, start)), None)
 
 
 def format_by_name(path: Path) -> Format | None:

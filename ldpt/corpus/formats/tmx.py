@@ -17,6 +17,7 @@ from ldpt.text.languages import parse_tag
 
 _TOOLS = {"omegat": "omegat", "memsource": "phrase", "phrase": "phrase"}  # by creationtool
 _UNCONFIRMED = ("Draft", "Rejected")  # how Trados's x-ConfirmationLevel may start
+_PROPERTIES = ("x-context", "x-ConfirmationLevel")  # those that are read
 _MACHINE = "MT!"  # the author that Trados and others give to a machine translation
 
 
@@ -24,11 +25,28 @@ def read(file: CorpusFile) -> Iterator[Unit]:
     file.description = "TMX"
     tool, header_language = None, ""
     for node in xml_units(file.path, ("header", "tu"), file.notes, roots=("tmx",)):
-        if node.name == "tu":
+        if node.name == "tu" and (unit := _plain_unit(file, node, tool)):
+            yield unit
+        elif node.name == "tu":
             yield from _units(file, node, tool, node.get("srclang") or header_language)
         else:
             maker, header_language = node.get("creationtool").lower(), node.get("srclang")
             tool = next((tool for name, tool in _TOOLS.items() if maker.startswith(name)), None)
+
+
+def _plain_unit(file: CorpusFile, unit: XmlNode, tool: str | None) -> Unit | None:
+    """The usual unit, quickly: one text in each of the two languages, and no mark of a draft."""
+    texts, sides = ["", ""], file.languages.sides
+    for node in unit.children:
+        if type(node) is XmlNode and node.name == "tuv":
+            side = sides.get(node.attributes.get("lang", ""))
+            if side is None or texts[side] or _MACHINE in node.attributes.values():
+                return None
+            texts[side] = segment_text(node.first("seg") or node, tool)
+        elif type(node) is XmlNode and node.attributes.get("type") in _PROPERTIES:
+            return None
+    is_plain = texts[0] and texts[1] and _MACHINE not in unit.attributes.values()
+    return Unit(unit.line, texts[0], texts[1]) if is_plain else None
 
 
 def _units(file: CorpusFile, unit: XmlNode, tool: str | None, original: str) -> Iterator[Unit]:

@@ -5,9 +5,10 @@ The first line is a header of the same shape, in which each field starts with a 
 """
 
 import codecs
-import re
 from collections.abc import Iterator
 from dataclasses import replace
+
+import regex
 
 from ldpt.corpus.formats.shared import units
 from ldpt.corpus.formats.shared.inline_codes import GAP, close_gaps
@@ -16,8 +17,8 @@ from ldpt.corpus.formats.shared.units import CorpusFile, Unit, directed, left_ou
 from ldpt.runtime.lines import read_chunks
 
 _FIELDS = 7
-_PLACEHOLDER = re.compile(r"&t(?:=<[^<>]*+>|[^\s;&]{1,2});")  # a tag, a tab or a line break
-_CHARACTER = re.compile(r"&'([0-9A-Fa-f]{2});")  # by its number in Windows-1252
+_PLACEHOLDER = regex.compile(r"&t(?:=<[^<>]*+>|[^\s;&]{1,2});")  # a tag, a tab or a line break
+_CHARACTER = regex.compile(r"&'([0-9A-Fa-f]{2});")  # by its number in Windows-1252
 
 
 def read(file: CorpusFile) -> Iterator[Unit]:

@@ -81,19 +81,28 @@ def _units(file: CorpusFile, node: XmlNode, tool: str | None) -> Iterator[Unit]:
     if node.get("restype") == "x-gettext-domain-header":
         yield left_out(node.line, units.HEADER)
         return
+    if node.inherited("translate") == "no" and file.is_glossary:
+        yield Unit(node.line, term := segment_text(node.first("source")), term)
+        return
     if node.inherited("translate") == "no":
         yield left_out(node.line, units.NOT_FOR_TRANSLATION)
         return
-    context, definitions = _context(node), _trados_segments(node)
+    context, definitions = context_of(node), trados_segments(node)
     for mark, source, target in _sentences(node):
         text, translation = segment_text(source, tool), segment_text(target, tool)
         reason = None
         if translation.strip():
             state = _state(node, definitions.get(mark))
-            is_copy = text.split() == translation.split()
+            is_copy = (
+                text.lstrip()[:1] == translation.lstrip()[:1]
+                and text.split() == translation.split()
+            )
             reason = _unconfirmed_copy(node, state, text, languages) if is_copy else None
             reason = reason or (state if isinstance(state, Reason) else None)
-        yield directed(node.line, text, translation, reverse, context, reason)
+        unit = directed(node.line, text, translation, reverse, context, reason)
+        yield (
+            unit._replace(remarks=(("", node.get("weblate-flags")),)) if file.is_glossary else unit
+        )
 
 
 def _plural_units(file: CorpusFile, nodes: list[XmlNode], tool: str | None) -> Iterator[Unit]:
@@ -117,29 +126,38 @@ def _unpaired(unit: Unit) -> Unit:
     return left_out(unit.line, unit.left_out or units.UNPAIRED_FORM)
 
 
-def _context(node: XmlNode) -> str | None:
-    named = node if node.name == "trans-unit" else node.parent  # XLIFF 2 names the <unit>
+def context_of(node: XmlNode) -> str | None:
+    """The name of a unit, or of the unit of a <segment>."""
+    named = node.parent if node.name == "segment" else node
     return (named and (named.get("resname") or named.get("name"))) or None
+
+
+def flags_of(unit: XmlNode) -> list[str]:
+    """Weblate's flags for a unit, such as `read-only` and `c-format`."""
+    return list(filter(None, map(str.strip, unit.inherited("weblate-flags").split(","))))
 
 
 def _sentences(node: XmlNode) -> list[tuple[str | None, XmlNode | None, XmlNode | None]]:
     """XLIFF 1.2 may cut a unit into sentences, marked alike in <seg-source> and <target>."""
     target = node.first("target")
-    sources = _marked(node.first("seg-source"))
-    if sources and (targets := _marked(target)):
+    sources = sentence_marks(node.first("seg-source"))
+    if sources and (targets := sentence_marks(target)):
         return [(mark, source, targets.get(mark)) for mark, source in sources.items()]
     return [(next(iter(sources), None), node.first("source") or node.first("seg-source"), target)]
 
 
-def _marked(node: XmlNode | None) -> dict[str, XmlNode]:
+def sentence_marks(node: XmlNode | None) -> dict[str, XmlNode]:
+    """The <mrk>s that cut an element into sentences, by their names."""
     marks: dict[str, XmlNode] = {}
     for child in node.children if node else ():
         if isinstance(child, XmlNode):
-            marks |= {child.get("mid"): child} if child.get("mtype") == "seg" else _marked(child)
+            marks |= (
+                {child.get("mid"): child} if child.get("mtype") == "seg" else sentence_marks(child)
+            )
     return marks
 
 
-def _trados_segments(node: XmlNode) -> dict[str | None, XmlNode]:
+def trados_segments(node: XmlNode) -> dict[str | None, XmlNode]:
     """Trados's <sdl:seg> for each mark. A split segment is "1 a" here and "1_x0020_a" there."""
     segments = [segment for group in node.all("seg-defs") for segment in group.all("seg")]
     by_mark: dict[str | None, XmlNode] = {s.get("id").replace(" ", "_x0020_"): s for s in segments}

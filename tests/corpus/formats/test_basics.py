@@ -102,7 +102,7 @@ def test_an_error_names_the_line_in_the_file_not_the_row(pairs_of):
         ("c.jsonl", '{"a":' * 100_000, ":1: this is not JSON"),
         ("c.json", '[\n{"es": "a", "en": "b"},\n{"es": "c"', ":3: this is not JSON"),
         ("c.parquet", "a\tb\n", "cannot be read as Parquet"),
-        ("c.xml", "<html/>", "neither TMX nor XLIFF"),
+        ("c.xml", "<html/>", "is not TMX"),
         ("c.tmx", tmx_text(PAIRS).replace("EN", "fr"), "the languages are 'es-ES', 'fr'"),
         ("c.tmx", tmx_text(PAIRS).replace("sir", "R&D"), ":2: the XML is not well formed"),
         ("c.po", PO_HEADER.replace(": es", ": fr") + 'msgid "a"\nmsgstr "b"\n', "into 'fr'"),

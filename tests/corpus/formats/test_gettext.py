@@ -7,7 +7,7 @@ import pytest
 from corpus_files import as_read, save
 
 from ldpt import InputError
-from ldpt.corpus.formats.shared.plurals import singular_forms
+from ldpt.corpus.formats.shared.plurals import plural_header, singular_forms
 from ldpt.corpus.formats.shared.po_syntax import load_po
 from ldpt.corpus.options import CorpusOptions
 from ldpt.corpus.stored_units import UnitReader
@@ -77,7 +77,7 @@ def test_plural_forms_follow_the_rule(reading, language, rule, count, one, many)
     text = header(language, **{"Plural-Forms": rule}) + plural("%d cup", count)
     expected = [("%d cup", f"%d form {one}"), ("%d cups", f"%d form {many}")]
     assert reading("c.po", text, "en", language)[0] == expected
-    assert singular_forms(rule, language) == [k == one != many for k in range(count)]
+    assert singular_forms(plural_header(rule, language)) == [k == one != many for k in range(count)]
 
 
 def test_a_singular_in_words_is_not_paired_with_a_form_for_any_number(reading):

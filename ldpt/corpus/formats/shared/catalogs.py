@@ -101,7 +101,12 @@ def catalog_units(
         line, context = message.line, message.context
         fuzzy = _FUZZY if "fuzzy" in message.flags and any(message.msgstr) else None
         if message.msgid_plural is None:
-            yield directed(line, message.msgid, message.msgstr[0], reverse, context, fuzzy)
+            unit = directed(line, message.msgid, message.msgstr[0], reverse, context, fuzzy)
+            yield (
+                unit._replace(remarks=(("", ",".join(message.flags)),))
+                if file.is_glossary
+                else unit
+            )
             continue
         pairs = plural_pairs(rule, message.msgid, message.msgid_plural, message.msgstr)
         for is_plural, (text, form) in enumerate(pairs):

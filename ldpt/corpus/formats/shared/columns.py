@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from ldpt.corpus.formats.shared.units import (
@@ -38,12 +39,12 @@ NAME_THE_COLUMNS = "Name the columns source and target, or by the language codes
 # For each side, its names from the surest to the vaguest.
 _SIDE_NAMES = (
     (
-        ("source", "src", "source term"),
+        ("source", "src", "source term", "sourceterm", "source_term"),
         ("original", "msgid", "term"),
         ("text", "sentence", "input"),
     ),
     (
-        ("target", "tgt", "trg", "target term"),
+        ("target", "tgt", "trg", "target term", "targetterm", "target_term"),
         ("translation", "translated", "msgstr"),
         ("reference", "output"),
     ),
@@ -316,10 +317,15 @@ def unit_maker(
             None if links is None else fields[links],
         )
 
-    if all(position is None for position in chosen[3:]):
+    def remarked(line: int, fields: Sequence[Any]) -> Unit:
+        named = enumerate(zip_longest(names, fields, fillvalue=""))
+        remarks = tuple((name, str(field)) for k, (name, field) in named if k not in chosen[:2])
+        return annotated(line, fields)._replace(remarks=remarks)
+
+    if all(position is None for position in chosen[3:]) and not file.is_glossary:
         return plain
     # Columns named by their languages are in the right direction already.
-    is_by_role = _NamedColumn.of(source, names[source], ()).label in _SIDES
+    is_by_role = not names or _NamedColumn.of(source, names[source], ()).label in _SIDES
     file.holds_messages |= chosen.fuzzy is not None
 
     def annotated(line: int, fields: Sequence[Any]) -> Unit:
@@ -342,7 +348,7 @@ def unit_maker(
         unit = directed(line, unit.source, unit.target, reverse, context or None, reason)
         return unit if points is None else unit._replace(links=points)
 
-    return annotated
+    return remarked if file.is_glossary else annotated
 
 
 def _swapped(links: str) -> str:

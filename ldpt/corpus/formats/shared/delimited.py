@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from ldpt.corpus.formats import plain_name
 from ldpt.corpus.formats.shared import splitting
 from ldpt.corpus.formats.shared.columns import (
     MAX_COLUMNS,
@@ -15,8 +16,10 @@ from ldpt.corpus.formats.shared.columns import (
     unit_maker,
 )
 from ldpt.corpus.formats.shared.splitting import Row, lines_of
+from ldpt.corpus.formats.shared.term_status import usage_of
 from ldpt.corpus.formats.shared.units import HEADER, CorpusFile, Reason, Unit, left_out
 from ldpt.corpus.problems import shortened
+from ldpt.text.languages import is_common_language
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 2_000, 1 << 20
 _TITLE_ROWS = 5  # at most so many filled rows may stand above a header
@@ -35,6 +38,7 @@ class _RowLayout:
     header_line: int  # 0 if there is none
     names: list[str]  # in the header
     fit: float  # the share of sampled rows that have this width
+    has_remarks: bool = False  # whether the fields after the second are a glossary's remarks
 
 
 def read_delimited(file: CorpusFile, likely: tuple[str, ...]) -> Iterator[Unit]:
@@ -96,6 +100,12 @@ def _sample(file: CorpusFile, head: dict[int, str], separator: str) -> list[Row]
 
 def _layout(file: CorpusFile, head: dict[int, str], separator: str) -> _RowLayout | None:
     rows = _sample(file, head, separator)
+    # DeepL ends each row with its two languages. A header of languages has nothing else.
+    is_labelled = all(len(row) == 4 and all(map(is_common_language, row[2:])) for _, row in rows)
+    if is_labelled and any(not is_common_language(row[0]) for _, row in rows):
+        return _RowLayout(
+            separator, ChosenColumns(0, 1, source_language=2, target_language=3), 4, 0, [], 1.0
+        )
     for number, (line, names) in enumerate(rows[: _TITLE_ROWS + 1], 1):
         # Rows that start with their own language codes are all alike, and none is a header.
         if len(names) > 1 and not any(above[:2] == names[:2] for _, above in rows[: number - 1]):
@@ -109,6 +119,11 @@ def _layout(file: CorpusFile, head: dict[int, str], separator: str) -> _RowLayou
     if not widths:
         return None
     width = max(sorted(set(widths)), key=widths.count)
+    if file.is_glossary and _has_remarks(file, rows, separator):
+        is_omegat = rows[0][1][0].startswith("#")
+        return _RowLayout(
+            separator, ChosenColumns(0, 1), max(widths), rows[0][0] * is_omegat, [], 1.0, True
+        )
     thirds = [fields[2] for _, fields in rows if len(fields) == 3]
     linked = 2 * sum(bool(_LINKS.fullmatch(third)) for third in thirds) > len(thirds)
     if linked:
@@ -117,8 +132,15 @@ def _layout(file: CorpusFile, head: dict[int, str], separator: str) -> _RowLayou
     return _RowLayout(separator, ChosenColumns(0, 1, 2 if linked else None), width, 0, [], fit)
 
 
+def _has_remarks(file: CorpusFile, rows: list[Row], separator: str) -> bool:
+    """Whether a glossary without a header is OmegaT's, or marks terms in a further field."""
+    is_named_so = plain_name(file.path).suffix in (".txt", ".tab", ".utf8")
+    is_omegat = separator == "\t" and (is_named_so or rows[0][1][0].startswith("# Glossary"))
+    return is_omegat or any(usage_of(("", field) for field in row[2:]) for _, row in rows)
+
+
 def _require_clear(file: CorpusFile, best: _RowLayout, layouts: list[_RowLayout]) -> None:
-    if best.width > 2 and best.chosen.links is None:
+    if best.width > len(best.chosen.used) and not best.has_remarks:
         raise file.error(
             None,
             f"the rows have {best.width} fields, and no header says which two to read",

@@ -6,21 +6,22 @@ into a blank where it parts two words.
 """
 
 import html
-import re
+
+import regex
 
 from ldpt.corpus.formats.shared.xml_stream import XmlNode
 
 GAP = "\uffff"  # no character of text, and forbidden in XML
-_NEEDLESS_GAP = re.compile(rf"(?<![^\s(\[¿¡«“„]){GAP}++|{GAP}++(?![^\s.,;:!?)\]»”…])")
-_GAPS = re.compile(f"{GAP}+")
+_NEEDLESS_GAP = regex.compile(rf"(?<![^\s(\[¿¡«“„]){GAP}++|{GAP}++(?![^\s.,;:!?)\]»”…])")
+_GAPS = regex.compile(f"{GAP}+")
 _ALONE = {"ph", "x"}
 _PAIRED = {"bpt", "ept", "it", "ut", "bx", "ex", "sc", "ec"}
 _NOT_TEXT = {"prop", "note"}
 # Native codes, in HTML and RTF, that break the text or that stand for a character of it.
-_BREAK = re.compile(
-    r"</?(?:br|p|div|li|t[dhr]|h[1-6])\b|\\(?:tab|line|par|cell|e[nm]space)\b|\\~|&nbsp;", re.I
+_BREAK = regex.compile(
+    r"</?(?:br|p|div|li|t[dhr]|h[1-6])\b|\\(?:tab|line|par|cell|e[nm]space)\b|\\~|&nbsp;", regex.I
 )
-_FORMATTING = re.compile(r"</?(?:[abiu]|em|strong|span|font|su[bp])(?:\s[^<>]*)?>", re.I)
+_FORMATTING = regex.compile(r"</?(?:[abiu]|em|strong|span|font|su[bp])(?:\s[^<>]*)?>", regex.I)
 _CHARACTERS = {
     **dict.fromkeys((r"\-", "&shy;", "<wbr>", "<wbr/>", "<w:softHyphen/>"), ""),
     **dict.fromkeys((r"\_", "<w:noBreakHyphen/>"), "-"),
@@ -31,14 +32,14 @@ _CHARACTERS = {
     r"\ldblquote": "“",
     r"\rdblquote": "”",
 }
-_ENTITY = re.compile(r"&#?\w+;")
-_MEMOQ_CHARACTER = re.compile(r'<mq:ch val="([^"]+)"\s*/>')
+_ENTITY = regex.compile(r"&#?\w+;")
+_MEMOQ_CHARACTER = regex.compile(r'<mq:ch val="([^"]+)"\s*/>')
 
 # Codes that tools store as text. Phrase has {1>bold<1}, {b>bold<b}, {1} and {j} for a join.
-PHRASE_PAIRED = re.compile(r"\{(?:\d+|[biu_^]{1,4})>|<(?:\d+|[biu_^]{1,4})\}")
-PHRASE_ALONE = re.compile(r"\{(?:\d+|j)\}")
-OMEGAT_PAIRED = re.compile(r"</?[a-zA-Z]{1,3}\d+>")
-OMEGAT_ALONE = re.compile(r"<[a-zA-Z]{1,3}\d+/>")
+PHRASE_PAIRED = regex.compile(r"\{(?:\d+|[biu_^]{1,4})>|<(?:\d+|[biu_^]{1,4})\}")
+PHRASE_ALONE = regex.compile(r"\{(?:\d+|j)\}")
+OMEGAT_PAIRED = regex.compile(r"</?[a-zA-Z]{1,3}\d+>")
+OMEGAT_ALONE = regex.compile(r"<[a-zA-Z]{1,3}\d+/>")
 TOOL_CODES = {"phrase": (PHRASE_PAIRED, PHRASE_ALONE), "omegat": (OMEGAT_PAIRED, OMEGAT_ALONE)}
 
 
@@ -49,6 +50,9 @@ def segment_text(segment: XmlNode | None, tool: str | None = None) -> str:
     """
     if segment is None:
         return ""
+    children = segment.children
+    if len(children) == 1 and type(children[0]) is str and not tool:
+        return children[0]
     text = _content(segment)
     if tool:
         paired, alone = TOOL_CODES[tool]
@@ -64,8 +68,6 @@ def close_gaps(text: str) -> str:
 
 
 def _content(node: XmlNode) -> str:
-    if len(node.children) == 1 and isinstance(text := node.children[0], str):
-        return text
     return "".join([c if isinstance(c, str) else _element_text(c) for c in node.children])
 
 
@@ -79,7 +81,7 @@ def _element_text(node: XmlNode) -> str:
         stands_alone = name in _ALONE and not _FORMATTING.fullmatch(code)
         return GAP if stands_alone or _BREAK.search(code) else ""
     if name == "cp":  # XLIFF 2's way to write a character that XML forbids
-        is_blank = re.fullmatch(r"0*(?:[9A-D]|1[CD]|20|85|A0)", node.get("hex").upper())
+        is_blank = regex.fullmatch(r"0*(?:[9A-D]|1[CD]|20|85|A0)", node.get("hex").upper())
         return " " if is_blank else ""
     # A tracked deletion is a mark such as Trados's x-sdl-deleted, or has memoQ's attribute.
     is_deleted = "delet" in node.get("mtype") or node.get("tctype") == "del"

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from ldpt.text.languages import primary_language
+from ldpt.text.languages import parse_tag, primary_language
 
 MAX_FORMS = 32
 _HEADER = re.compile(r"nplurals\s*=\s*(\d{1,2})\s*;\s*plural\s*=([^;]+)")
@@ -31,15 +31,25 @@ class PluralRule(NamedTuple):
 @lru_cache(64)
 def plural_rule(header: str | None, language: str | None = None) -> PluralRule:
     """The rule of a `Plural-Forms` header, or else the language's usual one, or else English's."""
-    if rule := _parsed(header or ""):
-        return rule
+    return _parsed(plural_header(header or "", language)) or PluralRule(2, 0, 1)
+
+
+def plural_header(header: str, language: str | None) -> str:
+    """The value of `Plural-Forms` if it is sound, or else the language's usual one."""
+    if _parsed(header):
+        return header
     from babel import UnknownLocaleError
     from babel.messages.plurals import get_plural
 
     with suppress(UnknownLocaleError, ValueError):
-        if language and (rule := _parsed(get_plural(primary_language(language)).plural_forms)):
-            return rule
-    return PluralRule(2, 0, 1)
+        usual = get_plural(primary_language(language or "en")).plural_forms
+        if "1000000" not in usual or "nplurals=3" not in usual:
+            return usual
+        # Catalogs lack CLDR's form for millions. Zero is a singular in French, and in Brazil.
+        tag = parse_tag(language or "")
+        if tag.language == "fr" or (tag.language, tag.region) == ("pt", "br"):
+            return "nplurals=2; plural=(n > 1);"
+    return get_plural("en").plural_forms
 
 
 def _parsed(header: str) -> PluralRule | None:
@@ -56,12 +66,12 @@ def _parsed(header: str) -> PluralRule | None:
     return PluralRule(forms, singular, plural, is_shared) if is_sound else None
 
 
-def singular_forms(header: str | None, language: str | None = None) -> list[bool]:
+def singular_forms(header: str) -> list[bool]:
     """For each `msgstr[k]`, whether it translates msgid and not msgid_plural.
 
     The only form of a language such as Japanese must serve for any number, so it is a plural.
     """
-    rule = plural_rule(header, language)
+    rule = plural_rule(header)
     return [form == rule.singular != rule.plural for form in range(rule.forms)]
 
 

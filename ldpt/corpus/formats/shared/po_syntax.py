@@ -4,33 +4,34 @@ Entries keep their places in the text, so that a translation can be written into
 changing anything else.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
+
+import regex
 
 from ldpt.corpus.formats.shared import catalogs
 from ldpt.runtime.errors import InputError
 
 _STRING = r'"(?:[^"\\\n]++|\\[\s\S])*+"'
 _STRINGS = rf"{_STRING}(?:\s*+{_STRING})*+"
-_COMMENTS = re.compile(rf"\ufeff?(?:\s++|#[^\r\n]*+\s*+|domain\s++{_STRING})*+")
-_ENTRY = re.compile(
+_COMMENTS = regex.compile(rf"\ufeff?(?:\s++|#[^\r\n]*+\s*+|domain\s++{_STRING})*+")
+_ENTRY = regex.compile(
     rf"(?:msgctxt\s*+(?P<context>{_STRINGS})\s*+)?msgid\s*+(?P<msgid>{_STRINGS})\s*+"
     rf"(?:msgid_plural\s*+(?P<plural>{_STRINGS})\s*+)?"
     rf"(?P<msgstr>(?(plural)(?:\s*+msgstr\s*+\[\s*+\d\d?\s*+\]\s*+{_STRINGS}){{1,32}}+"
     rf"|msgstr\s*+{_STRINGS}))"
 )
-_FORM = re.compile(rf"msgstr\s*+(?:\[\s*+(\d+)\s*+\]\s*+)?({_STRINGS})")
-_KEYWORD = re.compile(rf"(msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)\s*+({_STRINGS})?\s*+")
-_FLAGS = re.compile(r"^[ \t]*+#[,=]([^\r\n]*+)", re.MULTILINE)
+_FORM = regex.compile(rf"msgstr\s*+(?:\[\s*+(\d+)\s*+\]\s*+)?({_STRINGS})")
+_KEYWORD = regex.compile(rf"(msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)\s*+({_STRINGS})?\s*+")
+_FLAGS = regex.compile(r"^[ \t]*+#[,=]([^\r\n]*+)", regex.MULTILINE)
 _MAX_FLAG_LINES = 100
 _MAX_ENTRY_CHARACTERS = 1 << 20
 # An escape, or the quotes and blanks between two strings.
-_SIMPLE_ESCAPE = re.compile(r'\\[\s\S]|"\s*+"')
-_BYTE_ESCAPE = re.compile(r"\\(?:[0-7]{1,3}|x[0-9a-fA-F]{1,2})")
-_ANY_ESCAPE = re.compile(f"({_BYTE_ESCAPE.pattern}|{_SIMPLE_ESCAPE.pattern})")
+_SIMPLE_ESCAPE = regex.compile(r'\\[\s\S]|"\s*+"')
+_BYTE_ESCAPE = regex.compile(r"\\(?:[0-7]{1,3}|x[0-9a-fA-F]{1,2})")
+_ANY_ESCAPE = regex.compile(f"({_BYTE_ESCAPE.pattern}|{_SIMPLE_ESCAPE.pattern})")
 _MEANINGS = {f"\\{k}": v for k, v in zip("abfnrtv\\\"'?", "\a\b\f\n\r\t\v\\\"'?", strict=True)}
 _MEANINGS["\\\n"] = ""
 _REPAIR = "Check the file with msgfmt -c."
@@ -58,6 +59,7 @@ class PoCatalog:
     text: str
     charset: str
     header: dict[str, str]  # by lower-case name
+    header_entry: PoEntry | None
 
     def entries(self) -> Iterator[PoEntry]:
         """The messages in order, without the header and the obsolete ones."""
@@ -72,8 +74,8 @@ def load_po(path: Path) -> PoCatalog:
         cause = "this is not a gettext catalog in text form: it is UTF-16 or binary"
         raise InputError(path, 1, cause, "Save it as UTF-8.")
     # The header is ASCII as far as it matters, in every charset that gettext allows.
-    start = re.search(rb'msgid\s*+""\s*+msgstr\s*+((?:"[^\n]*+\s*+){1,1000}+)', data)
-    stated = re.sub(r'"\s+"', "", start[1][: 1 << 16].decode("latin-1")) if start else ""
+    start = regex.search(rb'msgid\s*+""\s*+msgstr\s*+((?:"[^\n]*+\s*+){1,1000}+)', data)
+    stated = regex.sub(r'"\s+"', "", start[1][: 1 << 16].decode("latin-1")) if start else ""
     charset = catalogs.charset_of(path, stated)
     try:
         text = data.decode(charset)
@@ -81,8 +83,9 @@ def load_po(path: Path) -> PoCatalog:
         raise catalogs.undecodable(path, data.count(b"\n", 0, error.start) + 1, error) from None
     del data, start
     first = next(_entries(path, text, charset), None)
-    header = first.msgstr[0] if first and _is_header(first) else ""
-    return PoCatalog(path, text, charset, catalogs.header_fields(header))
+    entry = first if first and _is_header(first) else None
+    fields = catalogs.header_fields(entry.msgstr[0] if entry else "")
+    return PoCatalog(path, text, charset, fields, entry)
 
 
 def _is_header(entry: PoEntry) -> bool:
@@ -159,7 +162,7 @@ def _unquoted(strings: str, charset: str) -> str:
     return data.decode(charset)
 
 
-def _meaning(escape: re.Match[str]) -> str:
+def _meaning(escape: regex.Match) -> str:
     return "" if escape[0][0] == '"' else _MEANINGS.get(escape[0], escape[0])
 
 

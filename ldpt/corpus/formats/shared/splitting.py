@@ -1,10 +1,11 @@
 """Splits a text file into lines, and these into fields, with or without a spreadsheet's quotes."""
 
 import csv
-import re
 from collections.abc import Iterable, Iterator
 from itertools import repeat
 from typing import TypeAlias
+
+import regex
 
 from ldpt.corpus.formats.shared.units import CorpusFile
 from ldpt.runtime.lines import MAX_LINE_BYTES, read_blocks, read_chunks
@@ -12,10 +13,10 @@ from ldpt.runtime.lines import MAX_LINE_BYTES, read_blocks, read_chunks
 Row: TypeAlias = tuple[int, list[str]]  # the line on which it starts, and its fields
 
 _FIELD = r'(?:"(?:[^"]|"")*+"|[^"\t\n]*+)'
-_WELL_QUOTED = re.compile(rf"{_FIELD}(?:\t{_FIELD})*+")
-_EACH_FIELD = re.compile(r'"(?:[^"]|"")*+"|[^"\t]+')
-_NEEDS_QUOTES = re.compile(r'["\t\r\n,;]')
-_NUMBER = re.compile(r"[-+\d.,eE]+")
+_WELL_QUOTED = regex.compile(rf"{_FIELD}(?:\t{_FIELD})*+")
+_EACH_FIELD = regex.compile(r'"(?:[^"]|"")*+"|[^"\t]+')
+_NEEDS_QUOTES = regex.compile(r'["\t\r\n,;]')
+_NUMBER = regex.compile(r"[-+\d.,eE]+")
 _LONGEST_QUOTED_ROW = 1 << 20
 _RETURN = "\ud800"  # stands in for a lone \r, at which `csv` would end a row; never in UTF-8
 

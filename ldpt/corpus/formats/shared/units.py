@@ -52,6 +52,7 @@ class Unit(NamedTuple):
     forms: tuple[str, ...] = ()  # and all its translated forms
     left_out: Reason | None = None
     continues: bool = False  # whether it is a further pair from the record of the unit before
+    remarks: tuple[tuple[str, str], ...] = ()  # of a glossary: its further fields, with their names
 
 
 def directed(
@@ -90,6 +91,7 @@ class CorpusFile:
     skipped: Tally  # what is left out
     scratch: Path  # a folder that the reader may write in
     source_only: bool = False  # whether the target may be missing
+    is_glossary: bool = False
     in_folder: bool = False
     # A reader sets the rest before it yields its first unit.
     description: str = ""  # the format and what was chosen, for `ldpt check`

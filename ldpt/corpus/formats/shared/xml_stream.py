@@ -1,4 +1,4 @@
-"""Streams the units of an XML file in flat memory, with stated limits.
+"""The one XML reader. It streams the units of a file in flat memory, with stated limits.
 
 Only the units are kept; an embedded file or a long header costs no memory. Names lose their
 prefixes, since tools bind the same prefixes to different namespaces, or forget to bind them. No
@@ -7,7 +7,7 @@ other file or address is ever opened.
 
 import codecs
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from html.entities import html5
 from itertools import chain
 from pathlib import Path
@@ -21,7 +21,8 @@ MAX_DEPTH = 256
 MAX_UNIT_ELEMENTS = 100_000
 MAX_UNIT_CHARACTERS = 1 << 24  # also of one tag or comment
 MAX_ELEMENTS_BETWEEN_UNITS = 2_000_000
-_CHUNK_BYTES = 1 << 18
+MAX_ENTITY_CHARACTERS = 1_000
+_CHUNK_BYTES = 1 << 15  # its units are alive at once, and fit the processor's cache
 _DECLARED = re.compile(rb"\s*<\?xml[^>]*?encoding\s*=\s*[\"']([\w.:-]+)")
 _WIDE_STARTS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -34,12 +35,14 @@ _WIDE_STARTS = (
 )
 # Characters that XML 1.0 forbids but tools write, as they are or as references.
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r"))
 _CONTROL_REFERENCE = re.compile(
     r"&#(?:x0{0,7}([0-8bcef]|1[0-9a-f]|d[89a-f][0-9a-f]{2}|fff[ef])"
     r"|0{0,7}([0-8]|1[124-9]|2[0-9]|3[01]"
     r"|5(?:529[6-9]|5[3-9]\d\d|6\d{3}|7[0-2]\d\d|73[0-3]\d|734[0-3])|6553[45]));",
     re.IGNORECASE,
 )
+_OWN_ENTITY = re.compile(r"&(?!#|(?:amp|lt|gt|quot|apos);)")
 _STAND_INS = {0x0B: " ", 0x0C: " ", 0x1C: " ", 0x1D: " ", 0x1E: "-"}  # Word's breaks and hyphen
 _EXPORT = "Export the file again. Entities that refer to other files are never read."
 
@@ -47,13 +50,14 @@ _EXPORT = "Export the file again. Entities that refer to other files are never r
 class XmlNode:
     """An element. Those above a unit have their attributes, but no children."""
 
-    __slots__ = ("attributes", "children", "line", "name", "parent")
-
-    def __init__(
-        self, name: str, attributes: dict[str, str], parent: "XmlNode | None", line: int
-    ) -> None:
-        self.name, self.attributes, self.parent, self.line = name, attributes, parent, line
-        self.children: list[XmlNode | str] = []
+    __slots__ = ("attributes", "children", "inner_end", "line", "name", "parent", "start")
+    name: str
+    attributes: dict[str, str]
+    children: "list[XmlNode | str]"
+    parent: "XmlNode | None"  # None inside a unit, which is then freed as soon as it is read
+    line: int  # not inside a unit
+    start: int  # from `placed_units`: where its start tag and its end tag begin
+    inner_end: int
 
     def get(self, attribute: str) -> str:
         """The value of an attribute, or "" if there is none."""
@@ -68,12 +72,12 @@ class XmlNode:
 
     def all(self, name: str) -> list["XmlNode"]:
         """The children of this name."""
-        return [node for node in self.children if isinstance(node, XmlNode) and node.name == name]
+        return [node for node in self.children if type(node) is XmlNode and node.name == name]
 
     def first(self, name: str) -> "XmlNode | None":
         """The first child of this name."""
         for node in self.children:
-            if not isinstance(node, str) and node.name == name:
+            if type(node) is XmlNode and node.name == name:
                 return node
         return None
 
@@ -86,12 +90,31 @@ def xml_units(
     `notes` counts the control characters that were dropped. With `roots`, a file whose outermost
     element has another name is refused.
     """
-    builder, line, fed = _UnitBuilder(path, names, roots), 1, 0
-    parser, data = builder.parser, b""
+    return _parsed(_UnitBuilder(path, names, roots), _cleaned(path, notes))
+
+
+def placed_units(
+    path: Path, data: bytes, names: Collection[str], roots: Collection[str]
+) -> Iterator[XmlNode]:
+    """The same from the file's text in UTF-8, with the place of each element in those bytes."""
+    first = _declaration_first(data[:_CHUNK_BYTES].decode("latin-1")).encode("latin-1")
+    rest = (data[k : k + _CHUNK_BYTES] for k in range(_CHUNK_BYTES, len(data), _CHUNK_BYTES))
+    return _parsed(_PlacingBuilder(path, names, roots), chain([first], rest))
+
+
+def _cleaned(path: Path, notes: Tally | None) -> Iterator[bytes]:
+    line = 1
+    for text in _decoded(path):
+        data = _without_controls(text, line, notes)
+        line += data.count(b"\n")
+        yield data
+
+
+def _parsed(builder: "_UnitBuilder", chunks: Iterable[bytes]) -> Iterator[XmlNode]:
+    parser, path, data, fed = builder.parser, builder.path, b"", 0
     try:
-        for text in _decoded(path):
-            data = _without_controls(text, line, notes).encode()
-            line, fed = line + data.count(b"\n"), fed + len(data)
+        for data in chunks:
+            fed += len(data)
             parser.Parse(data, False)
             if fed - parser.CurrentByteIndex > MAX_UNIT_CHARACTERS:
                 raise builder.past_limit(f"{MAX_UNIT_CHARACTERS >> 20} MiB in one tag or comment")
@@ -134,22 +157,32 @@ def _decoded(path: Path) -> Iterator[str]:
             text, rest = (text, "") if cut < 0 else (text[:cut], text[cut:])
             yield text
     except UnicodeDecodeError as error:
-        raise InputError(
-            path,
-            line + error.object[: error.start].decode(error.encoding, "replace").count("\n"),
-            f"byte 0x{error.object[error.start]:02X} is not valid {error.encoding.upper()}",
-            'State the true encoding in the first line: <?xml version="1.0" encoding="..."?>',
-        ) from None
+        raise undecodable(path, line, error) from None
     yield rest or ""
+
+
+def undecodable(path: Path, first_line: int, error: UnicodeDecodeError) -> InputError:
+    """The error for a byte that an XML file's encoding does not have."""
+    return InputError(
+        path,
+        first_line + error.object[: error.start].decode(error.encoding, "replace").count("\n"),
+        f"byte 0x{error.object[error.start]:02X} is not valid {error.encoding.upper()}",
+        'State the true encoding in the first line: <?xml version="1.0" encoding="..."?>',
+    )
 
 
 def _declaration_first(text: str) -> str:
     """Move blank lines from above the XML declaration, where they are forbidden, to below it."""
-    return re.sub(r"\A(\s++)(<\?xml[^>]*+>)", r"\2\1", text)
+    return re.sub(r"\A(\xef\xbb\xbf|)(\s+)(<\?xml[^>]*>)", r"\1\3\2", text)
 
 
-def _without_controls(text: str, first_line: int, notes: Tally | None) -> str:
+def _without_controls(text: str, first_line: int, notes: Tally | None) -> bytes:
     """Drop the control characters, for one of which a parser must refuse the whole file."""
+    data = text.encode()
+    if len(data.translate(None, _CONTROL_BYTES)) == len(data) and not any(
+        map(text.__contains__, ("&#", "\ufffe", "\uffff"))
+    ):
+        return data
     for pattern in (_CONTROL, _CONTROL_REFERENCE):
         if found := pattern.search(text):
             line = first_line + text.count("\n", 0, found.start())
@@ -157,7 +190,7 @@ def _without_controls(text: str, first_line: int, notes: Tally | None) -> str:
             if notes:
                 cause = f"dropped U+{_code_point(found):04X}, a character that XML forbids"
                 notes.warn("control-character", line, cause, count=count)
-    return text
+    return text.encode()
 
 
 def _code_point(found: re.Match[str]) -> int:
@@ -167,86 +200,118 @@ def _code_point(found: re.Match[str]) -> int:
 
 
 class _UnitBuilder:
-    """The handlers of an expat parser. They build `XmlNode`s, and keep those of the units."""
+    """The handlers of an expat parser. They build `XmlNode`s, and keep those of the units.
+
+    Most of a reader's time is spent here, so text goes from the parser straight into its list.
+    """
 
     def __init__(self, path: Path, names: Collection[str], roots: Collection[str]) -> None:
         self.path, self.names, self.roots = path, names, roots
-        self.current: XmlNode | None = None
-        self.unit: XmlNode | None = None
+        self.outside: XmlNode | None = None  # the innermost open element above the units
+        self.inside: list[XmlNode] = []  # the open elements, from the unit on
         self.finished: list[XmlNode] = []
-        self.depth = self.elements = self.characters = 0  # the last two since a unit began or ended
+        self.depth = self.elements = self.began = 0  # the last two since a unit began or ended
+        self.growth = 1  # the most characters that a byte can stand for
         self.parser = parser = expat.ParserCreate("utf-8")
         parser.buffer_text = True
         parser.UseForeignDTD(True)  # an undefined entity then reaches its handler
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.SkippedEntityHandler = self._undefined_entity
         parser.ExternalEntityRefHandler = lambda *_: 0  # refuse it
+        parser.EntityDeclHandler = self._entity
 
     def take(self) -> list[XmlNode]:
+        if (
+            self.inside
+            and (self.parser.CurrentByteIndex - self.began) * self.growth > MAX_UNIT_CHARACTERS
+        ):
+            raise self.past_limit(f"{MAX_UNIT_CHARACTERS >> 20} MiB in one unit")
         finished, self.finished = self.finished, []
         return finished
 
     def past_limit(self, limit: str) -> InputError:
-        line = self.unit.line if self.unit else self.parser.CurrentLineNumber
+        line = self.inside[0].line if self.inside else self.parser.CurrentLineNumber
         cause = f"the XML is past the limit of {limit}"
         return InputError(self.path, line, cause, "Remove that part, or export the file again.")
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
-        if ":" in name:
-            name = name.rpartition(":")[2]
-        size = 0
+        node, inside = XmlNode(), self.inside
+        node.name = name.rpartition(":")[2] if ":" in name else name
+        node.attributes = attributes
+        node.children = children = []
         if attributes:
-            for key, value in tuple(attributes.items()):
-                size += len(value)
+            for key in [*attributes]:
                 if ":" in key:
-                    attributes.setdefault(key.rpartition(":")[2], value)
-        parent = self.current
-        self.current = node = XmlNode(name, attributes, parent, self.parser.CurrentLineNumber)
-        self.depth += 1
+                    attributes.setdefault(key.rpartition(":")[2], attributes[key])
         self.elements += 1
-        if self.depth > MAX_DEPTH:
-            raise self.past_limit(f"{MAX_DEPTH} levels")
-        if parent is None:
-            if self.roots and name not in self.roots:
-                cause = f"this XML is neither TMX nor XLIFF: it starts with <{name:.40}>"
-                raise InputError(self.path, node.line, cause, "Export it as one of those.")
-        elif self.unit is not None:
-            parent.children.append(node)
-            self.characters += size
+        if inside:
+            node.parent = None
+            inside[-1].children.append(node)
             if self.elements > MAX_UNIT_ELEMENTS:
                 raise self.past_limit(f"{MAX_UNIT_ELEMENTS:,} elements in one unit")
-            if self.characters > MAX_UNIT_CHARACTERS:
-                self._text("")
-        elif name in self.names:
-            self.unit, self.elements, self.characters = node, 0, 0
-            self.parser.CharacterDataHandler = self._text
-        elif self.elements > MAX_ELEMENTS_BETWEEN_UNITS:
+            if len(inside) + self.depth >= MAX_DEPTH:
+                raise self.past_limit(f"{MAX_DEPTH} levels")
+        else:
+            node.parent, node.line = self.outside, self.parser.CurrentLineNumber
+            if node.name not in self.names or not self.depth:
+                return self._start_outside(node)
+            self.elements, self.began = 0, self.parser.CurrentByteIndex
+        inside.append(node)
+        self.parser.CharacterDataHandler = children.append
+        return None
+
+    def _start_outside(self, node: XmlNode) -> None:
+        if not self.depth and self.roots and node.name not in self.roots:
+            wanted = " or ".join(self.roots).upper()
+            cause = f"this XML is not {wanted}: it starts with <{node.name:.40}>"
+            raise InputError(self.path, node.line, cause, "Export it as TMX or XLIFF.")
+        self.outside, self.depth = node, self.depth + 1
+        if self.depth > MAX_DEPTH:
+            raise self.past_limit(f"{MAX_DEPTH} levels")
+        if self.elements > MAX_ELEMENTS_BETWEEN_UNITS:
             raise self.past_limit(f"{MAX_ELEMENTS_BETWEEN_UNITS:,} elements between two units")
 
     def _end(self, _name: str) -> None:
-        node = self.current
-        assert node is not None
-        self.current = node.parent
-        self.depth -= 1
-        if node is self.unit:
-            self.finished.append(node)
-            self.unit, self.elements = None, 0
-            self.parser.CharacterDataHandler = None
-        elif self.unit is not None:
-            node.parent = None  # a unit is then free of cycles, and is freed as soon as it is read
+        inside = self.inside
+        if len(inside) > 1:
+            del inside[-1]
+            self.parser.CharacterDataHandler = inside[-1].children.append
+        elif inside:
+            self.finished.append(inside.pop())
+            self.elements, self.parser.CharacterDataHandler = 0, None
+        elif self.outside:
+            self.outside, self.depth = self.outside.parent, self.depth - 1
 
-    def _text(self, text: str) -> None:
-        assert self.current is not None
-        self.current.children.append(text)
-        self.characters += len(text)
-        if self.characters > MAX_UNIT_CHARACTERS:
-            raise self.past_limit(f"{MAX_UNIT_CHARACTERS >> 20} MiB in one unit")
+    def _entity(self, name: str, _is_parameter: bool, text: str | None, *_: object) -> None:
+        """An entity may stand for a few words. A longer one could make a small file fill memory."""
+        self.growth = max(self.growth, len(text or "") // 3)
+        if len(text or "") > MAX_ENTITY_CHARACTERS or _OWN_ENTITY.search(text or ""):
+            limit = f"{MAX_ENTITY_CHARACTERS:,} characters, and no other entity, in &{name:.40};"
+            raise self.past_limit(limit)
 
     def _undefined_entity(self, name: str, is_parameter: bool) -> None:
         """Memories made from web pages use HTML's entities, such as &nbsp;, without a DTD."""
-        if self.unit is None or is_parameter:
+        if not self.inside or is_parameter:
             return
         if f"{name};" not in html5:
             cause = f"the XML is not well formed: the entity &{name:.40}; is not defined"
             raise InputError(self.path, self.parser.CurrentLineNumber, cause, _EXPORT)
-        self._text(html5[f"{name};"])
+        self.inside[-1].children.append(html5[f"{name};"])
+
+
+class _PlacingBuilder(_UnitBuilder):
+    """Also notes each element's place. The text of an entity would have none."""
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        super()._start(name, attributes)
+        if node := self.inside[-1] if self.inside else self.outside:
+            node.start, node.line = self.parser.CurrentByteIndex, self.parser.CurrentLineNumber
+
+    def _end(self, name: str) -> None:
+        if self.inside:
+            self.inside[-1].inner_end = self.parser.CurrentByteIndex
+        super()._end(name)
+
+    def _entity(self, *_: object) -> None:
+        cause = "a file that defines entities cannot be edited"
+        raise InputError(self.path, self.parser.CurrentLineNumber, cause, "Export it again.")

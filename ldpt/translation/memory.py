@@ -4,7 +4,7 @@ A raw model of `adapt` or `rewrite` stores its seed as one. Any corpus can serve
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,11 +19,11 @@ from ldpt.moses.paths import search
 from ldpt.runtime.jobs import Job
 from ldpt.store.manifest import MANIFEST
 from ldpt.store.model import Model
-from ldpt.text.menu_keys import take_menu_key, with_menu_key, without_menu_key
+from ldpt.text.menu_keys import KeyStyle, take_expected_key, take_menu_key, with_menu_key
+from ldpt.translation.requests import Request
 
 MEMORY = "store/memory.parquet"
 _SCHEMA: dict[str, Any] = {
-    "key": pl.String,  # the source without its menu key and outer blanks
     "context": pl.String,
     "source": pl.String,
     "target": pl.String,
@@ -42,6 +42,7 @@ class StoredMessage(NamedTuple):
 
 
 class MemoryMatch(NamedTuple):
+    message: StoredMessage
     texts: tuple[str, ...]  # one, or the plural forms
     is_exact: bool  # the seed has this very message
     in_context: bool  # and in this very context
@@ -50,7 +51,7 @@ class MemoryMatch(NamedTuple):
 def memory_of(corpus: Corpus, options: CorpusOptions, scratch: Path) -> pl.DataFrame:
     """The translated messages of a corpus. Those with a word alignment are tokens, and no use."""
     rows = [
-        (_key(unit.source), unit.context, unit.source, unit.target, unit.plural, list(unit.forms))
+        (unit.context, unit.source, unit.target, unit.plural, list(unit.forms))
         for unit in UnitReader(corpus, options, scratch).all_units()
         if unit.source.strip() and not unit.links and ((unit.target or "").strip() or unit.forms)
     ]
@@ -67,22 +68,21 @@ def write_memory(job: Job, seeds: Seeds, read: Corpora, domain: str, model: Path
 def extend_memory(job: Job, old: Model, read: Corpora, added: list[Corpus], model: Path) -> None:
     """Store the old model's messages with those of `added`, which follow one corpus in `read`.
 
-    A new translation of a message in the same context replaces the old.
+    The latest translation of a message wins. It leaves an older one only in another context, where
+    both state theirs.
     """
-    messages = _raw_messages(job, read, dict(enumerate(added, 1)))
-    if MEMORY in old.manifest.files:
-        kept = pl.read_parquet(old.file(MEMORY), glob=False)
-        for new in messages:
-            kept = kept.join(
-                new,
-                ["source", "context", "plural"],
-                "anti",
-                nulls_equal=True,
-                maintain_order="left",
-            )
-        messages.append(kept)
-    if messages:
-        pl.concat(messages).write_parquet(model / MEMORY)
+    kept = _read(old) if MEMORY in old.manifest.files else pl.DataFrame(schema=_SCHEMA)
+    for new in _raw_messages(job, read, dict(enumerate(added, 1))):
+        new = new.unique(["context", "source", "plural"], keep="last", maintain_order=True)
+        same = kept.with_row_index().join(new, ["source", "plural"], nulls_equal=True)
+        outdated = same.filter((pl.col("context") == pl.col("context_right")).fill_null(True))
+        kept = pl.concat([new, kept.remove(pl.row_index().is_in(outdated["index"].implode()))])
+    if len(kept):
+        kept.write_parquet(model / MEMORY)
+
+
+def _read(model: Model) -> pl.DataFrame:
+    return pl.read_parquet(model.file(MEMORY), columns=list(_SCHEMA), glob=False)
 
 
 def _raw_messages(job: Job, read: Corpora, corpora: dict[int, Corpus]) -> list[pl.DataFrame]:
@@ -101,7 +101,7 @@ def stored_memory(ini: Ini) -> pl.DataFrame | None:
             if (table.parent / MANIFEST).is_file():
                 model = Model(table.parent)
                 if MEMORY in model.manifest.files:
-                    return pl.read_parquet(model.file(MEMORY), glob=False)
+                    return _read(model)
     return None
 
 
@@ -111,26 +111,27 @@ class TranslationMemory:
     def __init__(self, own: pl.DataFrame | None, others: Sequence[pl.DataFrame] = ()) -> None:
         frames = [pl.DataFrame(schema=_SCHEMA) if own is None else own, *others]
         marked = (frame.with_columns(is_own=k == 0) for k, frame in enumerate(frames))
-        self._messages = pl.concat(marked)
+        self._messages = pl.concat(marked).with_columns(key=_key(pl.col("source")))
 
-    def candidates(self, texts: Iterable[str]) -> list[list[StoredMessage]]:
-        """For each text, the messages that differ from it at most in menu key and outer blanks."""
+    def candidates(self, requests: Sequence[Request]) -> list[list[StoredMessage]]:
+        """For each request, the messages that may differ from it only in menu key and blanks."""
         if self._messages.is_empty():
-            return [[] for _ in texts]
-        keys = pl.Series(list(map(_key, texts)), dtype=pl.String)
+            return [[] for _ in requests]
+        texts = pl.Series([request.text for request in requests], dtype=pl.String)
+        keys = pl.select(_key(pl.lit(texts))).to_series()
         found: defaultdict[str, list[StoredMessage]] = defaultdict(list)
-        for key, *fields in self._messages.filter(pl.col("key").is_in(keys.implode())).iter_rows():
+        for *fields, key in self._messages.filter(pl.col("key").is_in(keys.implode())).iter_rows():
             found[key].append(StoredMessage(*fields))
         return [found[key] for key in keys]
 
 
-def best_match(
-    candidates: Sequence[StoredMessage], text: str, context: str | None, plural: str | None = None
-) -> MemoryMatch | None:
+def best_match(candidates: Sequence[StoredMessage], request: Request) -> MemoryMatch | None:
     """The stored translation of a message: the seed's, in its context, and else the commonest."""
-    usable = [m for m in candidates if (m.plural == plural if plural else m.target.strip())]
+    text, context, plural = request.text, request.context, request.plural
     if plural:
-        usable = [m for m in usable if m.source == text]
+        usable = [m for m in candidates if (m.source, m.plural) == (text, plural)]
+    else:
+        usable = [m for m in candidates if m.target.strip() and _fitted(m, request) is not None]
     if not usable:
         return None
     counts = Counter(m.target for m in usable)
@@ -146,22 +147,28 @@ def best_match(
         ),
     )
     is_exact = best.is_own and best.source == text
-    texts = tuple(best.forms) if plural else (_fitted(best, text),)
-    return MemoryMatch(texts, is_exact, is_exact and best.context == context)
+    texts = tuple(best.forms) if plural else (_fitted(best, request) or "",)
+    return MemoryMatch(best, texts, is_exact, is_exact and best.context == context)
 
 
-def _key(text: str) -> str:
-    return without_menu_key(text).strip()
+def _key(text: pl.Expr) -> pl.Expr:
+    return text.str.replace_all(r" ?[(（][_&~][A-Za-z0-9][)）]|[_&~]", "").str.strip_chars()
 
 
-def _fitted(stored: StoredMessage, text: str) -> str:
-    """A stored translation with this text's outer blanks, and a menu key only if it has one."""
+def _fitted(stored: StoredMessage, request: Request) -> str | None:
+    """A stored translation with the request's outer blanks, and a menu key only if that has one.
+
+    The result is None if the two differ in more, as `file_id` and `fileid` do.
+    """
+    text, target = request.text, stored.target.strip()
     if stored.source == text:
         return stored.target
-    wanted, had = take_menu_key(text)[1], take_menu_key(stored.source)[1]
-    target = stored.target.strip()
+    plain, wanted = take_menu_key(text, request.keys, request.syntax)
+    own, had = take_menu_key(stored.source, KeyStyle(words=plain.lower().split()), request.syntax)
+    if own.strip() != plain.strip():
+        return None
     if had and not (wanted and wanted.marker == had.marker):
-        target, had = take_menu_key(target, had.marker, expected=True)[0], None
+        target, had = take_expected_key(target, had.marker)[0], None
     if wanted and not had:
-        target = with_menu_key(target, wanted)
+        target = with_menu_key(target, wanted, request.syntax)
     return text[: len(text) - len(text.lstrip())] + target + text[len(text.rstrip()) :]

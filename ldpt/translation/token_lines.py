@@ -10,11 +10,11 @@ from ldpt.decode import texts
 from ldpt.decode.n_best import tokens
 from ldpt.decode.sentence import ForcedSpan, Sentence
 from ldpt.decode.token_translator import TokenTranslator
-from ldpt.documents.glossary import Glossary, Term
 from ldpt.text.escapes import escaped, unescaped
 from ldpt.text.preprocessing import Preprocessing
 from ldpt.text.preprocessor import Preprocessor
 from ldpt.text.tokeniser import MASKS, tokenise
+from ldpt.translation.glossary import Glossary, Term
 
 _BLANK = "\U000f0004"  # a private-use character, for the blanks inside protected text
 
@@ -54,7 +54,7 @@ class TokenLines:
             if masked or not self._masks:
                 return tokens(side.tokenise(text))
             # Protected text takes the place of its mask, and so passes through as unknown.
-            found = tokenise(text, side.language).tokens
+            found = tokenise(text, side.language, side.syntax).tokens
             return [
                 escaped(_BLANK.join(text[token.start : token.end].split()))
                 if word in MASKS

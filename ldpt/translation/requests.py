@@ -1,0 +1,74 @@
+"""What the pipeline is asked, and what it answers."""
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+from ldpt.text.menu_keys import KeyStyle
+from ldpt.text.verbatim import MessageSyntax
+
+STAND_IN = re.compile(r"(</?xliff:(?:break)?\d+/?>)")  # for an inline code, which takes no room
+_NOT_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+class Origin(Enum):
+    """Where a translation came from, the most trusted first. The value is for the summary."""
+
+    STORED = "as stored in the seed"
+    MATCH = "from the memory, to be reviewed"
+    MACHINE = "translated by the model, to be reviewed"
+    NONE = "left empty"
+
+
+class Room(NamedTuple):
+    """What a message's place in its file can hold."""
+
+    characters: int | None = None
+    bytes: int | None = None
+    encoding: str = "utf-8"
+    is_xml: bool = False  # which has references for characters, but none for control characters
+
+    def holds(self, text: str) -> bool:
+        """Whether every character of the text can be written."""
+        if self.is_xml:
+            return not _NOT_XML.search(text)
+        return text.encode(self.encoding, "ignore").decode(self.encoding) == text
+
+    def objection(self, text: str) -> str | None:
+        """Why a translation does not fit, in words that complete "no translation ..."."""
+        if not self.holds(text):
+            return "could be written, as the file's encoding lacks a character"
+        plain = STAND_IN.sub("", text)
+        size = len(plain.encode(self.encoding, "replace"))
+        for found, limit in ((len(plain), self.characters), (size, self.bytes)):
+            if limit is not None and found > limit:
+                return "kept to the length limit"
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A message to translate, with what its file declares about it."""
+
+    text: str
+    context: str | None = None
+    plural: str | None = None
+    singular_forms: tuple[bool, ...] = ()  # with a plural: whether each form translates `text`
+    syntax: MessageSyntax = field(default_factory=MessageSyntax)
+    keys: KeyStyle = field(default_factory=KeyStyle)
+    room: Room = field(default_factory=Room)
+    can_be_marked: bool = False  # whether the answer can be marked for review
+
+    @property
+    def sources(self) -> list[str]:
+        """The text that each form of the translation stands for."""
+        if self.plural is None:
+            return [self.text]
+        return [self.text if is_singular else self.plural for is_singular in self.singular_forms]
+
+
+class Answer(NamedTuple):
+    origin: Origin
+    texts: tuple[str, ...] = ()  # one, or the plural forms; none if it is left empty
+    why_empty: str = ""
