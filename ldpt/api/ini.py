@@ -75,7 +75,7 @@ def ini(
         ini_edits.warn_of_lost_features(folder, document)
     ini_edits.check_for_moses(document, folder)
     paths.warn_if_unwritable(placement.working_folder)
-    own = target.resolve() == folder / INI_FILE
+    own = target.resolve() == (folder / INI_FILE).resolve()
     inputs: list[StrPath] = [*system_files(start), *as_paths(lm), *as_paths(add_lm)]
     inputs += as_paths(weights_from or ())
     with reserved_file(target, force=force or own, inputs=[] if own else inputs):

@@ -4,8 +4,9 @@ import hashlib
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ldpt.runtime.errors import LdptError
@@ -58,16 +59,48 @@ def stamps(paths: Iterable[Path]) -> list[tuple[str, int, int, int]]:
     return [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()]
 
 
+def private_folder(folder: Path) -> Path:
+    """Make the folder if need be, and close it to other users."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    if folder.stat().st_mode & 0o077:
+        folder.chmod(0o700)
+    return folder
+
+
+def copy_access(old: Path, new: Path) -> None:
+    """Give `new` the mode, the group and, if this user may, the owner of `old`."""
+    status = old.stat()
+    mode = stat.S_IMODE(status.st_mode)
+    for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+        with suppress(OSError):
+            os.chown(new, owner, group)
+    if new.stat().st_gid != status.st_gid:  # another group gets no more than everyone has
+        mode &= ~0o070 | (mode & 0o007) << 3
+    with suppress(PermissionError):  # a file system without modes
+        new.chmod(mode)
+
+
 @contextmanager
-def atomic_file(path: StrPath) -> Iterator[Path]:
-    """Yield a path to write. It takes the place of `path` only if the block finishes."""
+def atomic_file(path: StrPath, *, private: bool = False) -> Iterator[Path]:
+    """Yield a path to write. It takes the place of `path` only if the block finishes.
+
+    A file that is replaced keeps its mode, and a symbolic link to it stays one. A new file that is
+    `private` is closed to other users.
+    """
     final = Path(path)
-    if final.exists() and not final.is_file():
-        raise LdptError(f"{final} is not a regular file", "Give the path of a file to write.")
+    if final.is_symlink():
+        final = Path(os.path.realpath(final))
+    if (replaces := final.exists()) and not final.is_file():
+        raise LdptError(f"{path} is not a regular file", "Give the path of a file to write.")
     final.parent.mkdir(parents=True, exist_ok=True)
     draft = final.with_name(f".{secrets.token_hex(4)}.{final.name}")  # keeps the suffix
     try:
+        if replaces or private:
+            draft.touch(0o600)
         yield draft
+        if replaces:
+            with suppress(FileNotFoundError):
+                copy_access(final, draft)
         draft.replace(final)
     finally:
         draft.unlink(missing_ok=True)

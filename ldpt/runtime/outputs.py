@@ -16,7 +16,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from ldpt.runtime.errors import LdptError, SettingsError
-from ldpt.runtime.files import StrPath, atomic_file
+from ldpt.runtime.files import StrPath, atomic_file, copy_access
 from ldpt.runtime.interrupts import removed_on_abort
 from ldpt.runtime.inventory import MANIFEST, write_inventory, written_files
 from ldpt.runtime.progress import log
@@ -72,7 +72,7 @@ def reserved_file(
         raise LdptError(f"{path} is not a regular file", "Give the path of a file to write.")
     protect_inputs(path, inputs)
     _protect_models(path, real)
-    with _locked(path, given.parent.resolve() / given.name):
+    with _locked(path, real):
         if given.exists() and not force:
             raise LdptError(f"{path} exists", "Add --force to replace it, or choose another file.")
         yield
@@ -113,15 +113,24 @@ def output_folder(
             _check_replaceable(Path(path), marker, force)
             for leftover in final.parent.glob(f".{glob.escape(final.name)}.new-????????"):
                 shutil.rmtree(leftover, ignore_errors=True)
-            draft.mkdir()
+            draft.mkdir(0o700 if final.exists() else 0o777)
             yield draft
             write_inventory(draft)
             if final.exists():
+                _keep_access(final, draft)
                 final.rename(old)
             draft.rename(final)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
             _retire(old, final)
+
+
+def _keep_access(old: Path, new: Path) -> None:
+    """Give all in the folder `new`, and then that folder, the modes of their namesakes in `old`."""
+    for path in (*new.rglob("*"), new):
+        twin = old / path.relative_to(new)
+        if twin.exists() and twin.is_dir() == path.is_dir() and not path.is_symlink():
+            copy_access(twin, path)
 
 
 def _new_draft(final: Path) -> Path:

@@ -103,11 +103,12 @@ class Manifest:
 
 def accept_edit(file: Path) -> None:
     """Record the new checksum of a model's file that ldpt has rewritten. Ignore any other file."""
-    if file.name in read_inventory(file.parent) and (file.parent / MANIFEST).is_file():
-        manifest = Manifest.read(file.parent)
-        files = manifest.files | {file.name: record_of(file.parent, file.name)}
-        if files != manifest.files:
-            replace(manifest, files=files)._save(file.parent)
+    for path in (file, file.resolve()):  # a model may hold a link, or what it points at
+        if path.name in read_inventory(path.parent) and (path.parent / MANIFEST).is_file():
+            manifest = Manifest.read(path.parent)
+            files = manifest.files | {path.name: record_of(path.parent, path.name)}
+            if files != manifest.files:
+                replace(manifest, files=files)._save(path.parent)
 
 
 def _checksum(fields: dict[str, Any]) -> str:

@@ -244,3 +244,43 @@ def test_another_output_beside_the_models_of_several_domains_is_kept(tmp_path, h
     write(out / "joint", marker="nnjm.json")
     write(out, marker="domains.json")
     assert {*contents(out)} == {"domains.json", "joint/nnjm.json", f"joint/{INVENTORY}"}
+
+
+def mode(path):
+    return path.stat().st_mode & 0o777
+
+
+@pytest.mark.parametrize("wanted", [0o600, 0o664, 0o400])
+def test_a_replaced_file_keeps_its_mode_and_its_link(tmp_path, wanted):
+    save(tmp_path, {"far/real": "old"})
+    (real := tmp_path / "far/real").chmod(wanted)
+    (link := tmp_path / "link").symlink_to("far/real")
+    with output_file(link) as draft:
+        draft.write_text("new")
+        assert mode(draft) == 0o600
+    assert link.is_symlink() and real.read_text() == "new" and mode(real) == wanted
+
+
+@pytest.mark.parametrize("wanted", [0o700, 0o775])
+def test_a_replaced_folder_keeps_its_modes_and_its_link(tmp_path, wanted):
+    write(real := tmp_path / "real", {"in/secret": "old"})
+    real.chmod(wanted)
+    (real / "in/secret").chmod(0o600)
+    (link := tmp_path / "link").symlink_to("real")
+    with output_folder(link, marker="mark", force=True) as draft:
+        save(draft, {"mark": "", "in/secret": "new"})
+        assert mode(draft) == 0o700
+    assert link.is_symlink() and (real / "in/secret").read_text() == "new"
+    assert (mode(real), mode(real / "in/secret")) == (wanted, 0o600)
+
+
+def test_an_ini_that_is_edited_in_place_keeps_its_mode_and_its_link(tmp_path):
+    model = ldpt.train(PAIRS, output=tmp_path / "m").path
+    real, manifest = (model / "moses.ini").rename(tmp_path / "real"), model / "store/manifest.json"
+    (model / "moses.ini").symlink_to(real)
+    real.chmod(0o600)
+    manifest.chmod(0o640)
+    before = manifest.read_text()
+    ldpt.ini(model, weights={"Distortion0": [0.125]})
+    assert (model / "moses.ini").is_symlink() and "0.125" in real.read_text()
+    assert (mode(real), mode(manifest)) == (0o600, 0o640) and manifest.read_text() != before
