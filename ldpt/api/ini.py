@@ -11,7 +11,7 @@ from ldpt.moses.ini import Ini
 from ldpt.moses.system import system_files
 from ldpt.moses.word_alignments import require_word_alignments
 from ldpt.runtime.files import StrPath, as_paths
-from ldpt.runtime.outputs import check_name, reserved_file
+from ldpt.runtime.outputs import check_name, output_file
 from ldpt.runtime.progress import log
 from ldpt.store.joint_features import EXPORT_FOLDER, with_joint_models
 from ldpt.store.manifest import accept_edit
@@ -78,8 +78,8 @@ def ini(
     own = target.resolve() == (folder / INI_FILE).resolve()
     inputs: list[StrPath] = [*system_files(start), *as_paths(lm), *as_paths(add_lm)]
     inputs += as_paths(weights_from or ())
-    with reserved_file(target, force=force or own, inputs=[] if own else inputs):
-        document.write(target)
-        accept_edit(target)
+    with output_file(output or target, force=force or own, inputs=[] if own else inputs) as draft:
+        draft.write_bytes(document.text.encode())
+    accept_edit(target)
     log.info("Wrote %s: %s.", target, ", ".join(feature.name for feature in document.features))
     return target

@@ -11,7 +11,7 @@ from ldpt.page.content import gather
 from ldpt.page.rendering import render
 from ldpt.runtime.errors import LdptError
 from ldpt.runtime.files import StrPath
-from ldpt.runtime.outputs import output_file
+from ldpt.runtime.outputs import STDOUT, output_file
 from ldpt.runtime.progress import log
 
 
@@ -30,7 +30,8 @@ def report(
     difference from that model, instead of that from the model's own unadapted figures.
     """
     page = Path(output)
-    if page.exists() and not _is_report(page) and not (force and page.suffix in (".html", ".htm")):
+    is_foreign = output != STDOUT and page.exists() and not _is_report(page)
+    if is_foreign and not (force and page.suffix in (".html", ".htm")):
         raise LdptError(
             f"{page} exists and is not a report",
             "Choose another file. --force replaces any .html file.",

@@ -9,7 +9,7 @@ from ldpt.decode import settings
 from ldpt.moses.ini import Ini
 from ldpt.moses.system import system_files
 from ldpt.runtime.files import StrPath
-from ldpt.runtime.outputs import reserved_file
+from ldpt.runtime.outputs import output_file
 from ldpt.runtime.progress import log
 from ldpt.store.manifest import accept_edit
 from ldpt.tuning.decoding import Decoding
@@ -42,13 +42,13 @@ def tune(
     options = CorpusOptions(**reading).following(ini.preprocessing)
     settings.check_range("--random-seed", random_seed, 0, 2**32)
     inputs = [*system_files(ini), *corpus_files([dev], options)]
-    with reserved_file(output, force=force, inputs=inputs):
+    with output_file(output, force=force, inputs=inputs) as draft:
         result = ini.with_absolute_paths(Path(output).resolve().parent)
-        sources, references = read_pairs(dev, options, output, decoding.threads)
+        sources, references = read_pairs(dev, options, decoding.threads)
         with decoding.translator(ini, sources) as decoder:
             tuned = tune_weights(ini, decoder, references, rounds, random_seed)
-        result.with_weights(tuned.weights).write(output)
-        accept_edit(Path(output))
+        draft.write_bytes(result.with_weights(tuned.weights).text.encode())
+    accept_edit(Path(output))
     log.info("Wrote %s. Dev BLEU: %.2f -> %.2f", output, tuned.history[0], tuned.bleu)
     if tuned.bleu < _HOPELESS:
         log.warning(

@@ -10,6 +10,8 @@ import os
 import re
 import secrets
 import shutil
+import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -21,6 +23,7 @@ from ldpt.runtime.interrupts import removed_on_abort
 from ldpt.runtime.inventory import MANIFEST, write_inventory, written_files
 from ldpt.runtime.progress import log
 
+STDOUT = "-"  # as the name of an output
 _MAX_NAME_BYTES = 240  # of the usual 255, since drafts and scratch folders add to the name
 _EDITABLE = "moses.ini"  # the one file of a model that a command may write on its own
 _MODEL_MARKERS = (MANIFEST, "export.json", "nnjm.json", "nplm.json")
@@ -82,7 +85,17 @@ def reserved_file(
 def output_file(
     path: StrPath, *, force: bool = True, inputs: Iterable[StrPath] = ()
 ) -> Iterator[Path]:
-    """Reserve `path`, and yield a draft that takes its place if the block finishes."""
+    """Reserve `path`, and yield a draft that takes its place if the block finishes.
+
+    For the name `STDOUT`, the finished draft goes to standard output.
+    """
+    if os.fspath(path) == STDOUT:
+        with tempfile.TemporaryDirectory(prefix="ldpt-") as scratch:
+            yield (draft := Path(scratch, "output"))
+            sys.stdout.flush()
+            with draft.open("rb") as stream:
+                shutil.copyfileobj(stream, sys.stdout.buffer)
+        return
     with (
         reserved_file(path, force=force, inputs=inputs),
         atomic_file(path) as draft,
@@ -101,6 +114,10 @@ def output_folder(
     it, which shows that it is an output of the same kind. Files that ldpt did not write there
     move into the new folder.
     """
+    if os.fspath(path) == STDOUT:
+        raise SettingsError(
+            "the output is a folder, so it cannot go to standard output", "Give -o a folder's name."
+        )
     check_name(path)
     final = Path(path).resolve()
     protect_inputs(path, inputs)

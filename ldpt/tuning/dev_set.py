@@ -1,20 +1,25 @@
 """Reading the corpus that weights are tuned on."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 from ldpt.corpus.bitext_as_text import sentences_of
 from ldpt.corpus.options import Corpus, CorpusOptions
 from ldpt.corpus.reading import read_corpora
 from ldpt.decode import texts
 from ldpt.runtime.errors import InputError
-from ldpt.runtime.files import StrPath
 from ldpt.runtime.jobs import start_job
 from ldpt.runtime.resources import Resources
 
 
 def read_pairs(
-    corpus: Corpus, options: CorpusOptions, output: StrPath, threads: int
+    corpus: Corpus, options: CorpusOptions, threads: int
 ) -> tuple[list[list[str]], list[list[str]]]:
     """The source and target tokens of the pairs that are not skipped."""
-    with start_job(output, Resources.of(threads)) as job:
+    with (
+        TemporaryDirectory(prefix="ldpt-") as scratch,
+        start_job(Path(scratch, "dev"), Resources.of(threads)) as job,
+    ):
         read = read_corpora(job, [corpus], options, links=False)
         if not read.kept.any():
             raise InputError(read.names[0], None, "it has no sentence pair", "Give a dev set.")

@@ -284,3 +284,15 @@ def test_an_ini_that_is_edited_in_place_keeps_its_mode_and_its_link(tmp_path):
     ldpt.ini(model, weights={"Distortion0": [0.125]})
     assert (model / "moses.ini").is_symlink() and "0.125" in real.read_text()
     assert (mode(real), mode(manifest)) == (0o600, 0o640) and manifest.read_text() != before
+
+
+def test_a_dash_is_standard_output_for_a_file_and_refused_for_a_folder(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ldpt.train(PAIRS, output="m", source="es", target="en", raw=True)
+    save(tmp_path, {"dev.tsv": "la pista\tthe track\n", "a.po": 'msgid "la pista"\nmsgstr ""\n'})
+    assert run("ini", "m", "-o", "-").stdout == Path("m/moses.ini").read_text()
+    assert "[weight]" in run("tune", "dev.tsv", "-f", "m", "--rounds", 1, "-o", "-").stdout
+    assert "ldpt report</title>" in run("report", "m", "-o", "-").stdout
+    assert 'msgstr "the track"' in run("translate", "a.po", "-f", "m", "-o", "-").stdout
+    assert "is a folder" in run("export", "m", "-o", "-", status=2).stderr
+    assert sorted(os.listdir()) == ["a.po", "dev.tsv", "m"]
