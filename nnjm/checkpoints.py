@@ -35,7 +35,7 @@ class Checkpoint:
     def save(self, progress: dict[str, Any]) -> None:
         """Replace the file with the present tensors and `progress`."""
         notes = {"fingerprint": self.fingerprint, "progress": json.dumps(progress)}
-        with atomic_file(self.path) as draft:
+        with atomic_file(self.path, private=True) as draft:
             write_tensors(self.tensors, draft, notes)
 
     def restore(self) -> dict[str, Any] | None:

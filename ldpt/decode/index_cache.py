@@ -10,11 +10,12 @@ import json
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from ldpt import __version__
@@ -23,53 +24,50 @@ from ldpt.decode.features.base import Arrays
 from ldpt.decode.features.phrase_table import PhraseTableFeature
 from ldpt.decode.index_building import whole_system
 from ldpt.moses.paths import PATH_OPTIONS
+from ldpt.runtime.caches import cache_folder
 from ldpt.runtime.errors import LdptError
-from ldpt.runtime.files import atomic_file, stamps
+from ldpt.runtime.files import atomic_file, private_folder, stamps
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.progress import log
 
+CACHE = "indexes"
 _FORMAT = 1  # raise it whenever the arrays, or the way to compute them, change
 _DESCRIPTION = "index.json"
 _IRRELEVANT_KEYS = (*PATH_OPTIONS, "table-limit", "tuneable")
 
 
-def cache_folder() -> Path:
-    """Where the indexes are kept."""
-    try:
-        return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "ldpt", "indexes")
-    except RuntimeError:  # a user without a home, who is then told that nothing can be kept
-        return Path(os.devnull, "indexes")
-
-
 def existing_arrays(features: Features) -> Arrays | None:
-    """The system's index if it has been built and is sound."""
-    return _mapped(cache_folder() / _name(features), features)
+    """The system's index if it has been built and is sound. Outdated indexes are removed."""
+    try:
+        indexes = cache_folder(CACHE, create=False)
+    except OSError:
+        return None
+    _remove_outdated(indexes)
+    return _mapped(indexes / _name(features), features)
 
 
 def whole_arrays(features: Features, threads: int) -> Arrays:
     """The system's index, which is built first if need be. One process builds; others wait."""
     if (arrays := existing_arrays(features)) is not None:
         return arrays
-    folder = cache_folder() / _name(features)
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
+        folder = cache_folder(CACHE) / _name(features)
         lock = _lock(folder).acquire()
     except OSError as error:
         log.warning(
             "The index cannot be kept in %s (%s), so each start builds it again. "
             "Set XDG_CACHE_HOME to a folder that you can write.",
-            folder.parent,
+            error.filename,
             error.strerror,
         )
         with tempfile.TemporaryDirectory(prefix="ldpt-index-") as name:  # a mapping outlives it
             return _built(Path(name, "index"), features, threads)
     with lock:
-        _remove_orphans(folder)
         return _mapped(folder, features) or _built(folder, features, threads)
 
 
 def _lock(folder: Path) -> FileLock:
-    return FileLock(folder.with_suffix(".lock"))
+    return FileLock(folder.with_suffix(".lock"), mode=0o600)
 
 
 def _name(features: Features) -> str:
@@ -134,12 +132,14 @@ def _built(folder: Path, features: Features, threads: int) -> Arrays:
     forms: dict[str, dict[str, Any]] = {}
     shutil.rmtree(folder, ignore_errors=True)
     try:
-        scratch.mkdir(parents=True)
+        private_folder(folder)
+        scratch.mkdir()
         for name, array in whole_system(features, scratch, threads):
             _append(folder, forms, name, array)
         shutil.rmtree(scratch)
         files = _array_files(folder, len(forms))
         for file in files:
+            file.chmod(0o600)
             with file.open("rb") as stream:
                 os.fsync(stream.fileno())
         described = {
@@ -148,7 +148,7 @@ def _built(folder: Path, features: Features, threads: int) -> Arrays:
             "arrays": forms,
             "own": _stamps(files),
         }
-        with atomic_file(folder / _DESCRIPTION) as draft:
+        with atomic_file(folder / _DESCRIPTION, private=True) as draft:
             draft.write_text(json.dumps(described | {"digest": _digest(described)}))
     except BaseException as error:
         shutil.rmtree(folder, ignore_errors=True)
@@ -169,20 +169,19 @@ def _append(folder: Path, forms: dict[str, dict[str, Any]], name: str, array: Ar
         stream.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
 
 
-def _remove_orphans(own: Path) -> None:
-    """Delete the other indexes whose system is gone, or whose building was killed."""
-    for folder in own.parent.glob("[0-9a-f]" * len(own.name)):
-        try:
-            with _lock(folder).acquire(blocking=False):
-                if folder != own and _is_orphan(folder):
-                    shutil.rmtree(folder, ignore_errors=True)
-        except (Timeout, OSError):
-            continue
+def _remove_outdated(indexes: Path) -> None:
+    """Delete the indexes whose system is gone or replaced, or whose building was killed."""
+    for folder in indexes.glob("[0-9a-f]" * 16):
+        with suppress(OSError):  # also if another process holds the lock
+            if _is_outdated(folder):
+                with _lock(folder).acquire(blocking=False):
+                    if _is_outdated(folder):  # and was not built meanwhile
+                        shutil.rmtree(folder, ignore_errors=True)
 
 
-def _is_orphan(folder: Path) -> bool:
+def _is_outdated(folder: Path) -> bool:
     try:
         system = json.loads((folder / _DESCRIPTION).read_bytes())["system"]
-        return not all(Path(stamp[0]).exists() for stamp in system)
-    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        return bool(system != _stamps([Path(stamp[0]) for stamp in system]))
+    except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError):
         return True

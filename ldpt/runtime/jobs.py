@@ -18,7 +18,7 @@ from typing import Any, Protocol, TypeVar
 from ldpt import __version__
 from ldpt.runtime.address_space import return_freed_memory
 from ldpt.runtime.errors import ClusterError, LdptError, SettingsError, is_disk_full
-from ldpt.runtime.files import StrPath, atomic_file
+from ldpt.runtime.files import StrPath, atomic_file, private_folder
 from ldpt.runtime.interrupts import allow_interrupts, on_abort
 from ldpt.runtime.local_workers import LocalWorkers
 from ldpt.runtime.progress import bar, log
@@ -202,7 +202,7 @@ def start_job(output: StrPath, resources: Resources) -> Iterator[Job]:
             _delete(root)
 
     try:
-        (root / _ONCE).mkdir(parents=True, exist_ok=True)
+        (private_folder(root) / _ONCE).mkdir(exist_ok=True)
         with ExitStack() as stack:
             stack.enter_context(on_abort(partial(clear_away, stopped=True)))
             # A threaded BLAS adds in an order that depends on the machine.

@@ -11,6 +11,7 @@ import ldpt
 from ldpt.corpus import whole_corpora as preparing
 from ldpt.corpus.alignment import shards as aligning
 from ldpt.corpus.options import CorpusOptions
+from ldpt.runtime.caches import cache_folder
 from ldpt.runtime.lines import read_lines
 from ldpt.text.preprocessing import Preprocessing
 from ldpt.text.preprocessor import Preprocessor
@@ -98,7 +99,8 @@ def test_links_are_kept_until_the_text_changes(job, tmp_path, monkeypatch):
 def test_damaged_kept_links_are_made_again(job):
     pairs = without_links(planted(100))
     first = pairs_in(job, pairs, links=True)
-    (kept,) = aligning.links_folder().iterdir()
+    (kept,) = cache_folder("links", create=False).iterdir()
+    assert not any(path.stat().st_mode & 0o077 for path in (kept, *kept.parents[:2]))
     for damaged in (kept.read_bytes()[:-9], b""):
         save(kept, damaged)
         assert pairs_in(job, pairs, links=True) == first
@@ -116,8 +118,8 @@ def test_shards_give_the_same_links_in_processes_as_in_threads(job, monkeypatch)
     truth = list(planted(600))
     in_threads = pairs_in(job, without_links(truth), links=True, raw=True)
     assert share_right(in_threads, truth) > 0.95
-    assert len(list(aligning.links_folder().iterdir())) == 2
-    shutil.rmtree(aligning.links_folder())
+    assert len(list(cache_folder("links").iterdir())) == 2
+    shutil.rmtree(cache_folder("links"))
     monkeypatch.setattr(aligning, "_FEW_PAIRS", 1)
     monkeypatch.setattr(preparing, "_BLOCK_BYTES", 1000)
     assert pairs_in(job, without_links(truth), links=True, raw=True) == in_threads

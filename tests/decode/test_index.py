@@ -11,8 +11,8 @@ from toy_systems import write_system
 
 import ldpt
 from ldpt.decode import index_building
-from ldpt.decode.index_cache import cache_folder
 from ldpt.moses.ini import Ini
+from ldpt.runtime.caches import cache_folder
 from ldpt.runtime.lines import read_lines
 
 TABLE = {("casa", "house"): 0.9, ("casa", "home"): 0.1, ("la", "the"): 1}
@@ -35,7 +35,7 @@ def answer(ini):
 
 
 def indexes():
-    return [path for path in cache_folder().iterdir() if path.is_dir()]
+    return [path for path in cache_folder("indexes").iterdir() if path.is_dir()]
 
 
 def test_threads_get_the_translations_and_lists_of_a_batch(demo, monkeypatch):
@@ -101,12 +101,23 @@ def test_a_bad_table_is_named_and_leaves_no_index(ini):
     assert indexes() == []
 
 
-def test_the_index_of_a_deleted_system_goes_when_another_is_built(ini, tmp_path):
-    other = shutil.copytree(ini.parent, tmp_path / "other")
-    third = shutil.copytree(ini.parent, tmp_path / "third")
-    assert answer(ini) == answer(other) and len(indexes()) == 2
-    shutil.rmtree(other)
-    assert answer(third) == "the house" and len(indexes()) == 2
+def test_the_index_of_a_deleted_or_replaced_system_goes_when_any_system_decodes(ini, tmp_path):
+    deleted, replaced = (shutil.copytree(ini.parent, tmp_path / name) for name in "ab")
+    assert answer(ini) == answer(deleted) == answer(replaced) and len(indexes()) == 3
+    shutil.rmtree(deleted)
+    (replaced / "table").write_text("la ||| the ||| 1\n")
+    assert ldpt.translate(["la casa"], config=ini) == ["the house"] and len(indexes()) == 1
+
+
+def test_the_cache_and_scratch_are_private_even_if_the_cache_was_not(ini, tmp_path, job):
+    root = tmp_path / "cache/ldpt"
+    answer(ini)
+    assert not any(path.stat().st_mode & 0o077 for path in (root, *root.rglob("*")))
+    for folder in (root, root / "indexes"):
+        folder.chmod(0o755)
+    ldpt.translate(["la casa"], config=ini)
+    for folder in (root, root / "indexes", job.folder.parent):
+        assert folder.stat().st_mode & 0o777 == 0o700
 
 
 def test_each_line_is_answered_before_the_next_is_sent_even_a_bad_one(ini):

@@ -1,7 +1,6 @@
 """Word-aligns corpora in shards of bounded size, and keeps the result for the next run."""
 
 import hashlib
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -13,6 +12,7 @@ from ldpt.bitext import Bitext, Side
 from ldpt.corpus.alignment.eflomal import MAX_WORDS, RECIPE, Sentences, align_one_way, symmetrised
 from ldpt.corpus.processes import in_processes
 from ldpt.corpus.word_ids import offsets_of
+from ldpt.runtime.caches import cache_folder
 from ldpt.runtime.errors import InputError, needs_extra
 from ldpt.runtime.files import atomic_file, gzip_member
 from ldpt.runtime.jobs import Job
@@ -41,11 +41,6 @@ class _Shard:
             digest.update(side.offsets.data)
             digest.update(side.tokens.data)
         return f"{digest.hexdigest()[:32]}.align.gz"
-
-
-def links_folder() -> Path:
-    """Where word alignments are kept between runs."""
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ldpt" / "links"
 
 
 def align(job: Job, bitext: Bitext, outputs: Sequence[tuple[range, Path]]) -> None:
@@ -89,7 +84,7 @@ def _gather(side: Side, rows: Array) -> Sentences:
 
 
 def _link_files(job: Job, shards: list[_Shard]) -> list[Path]:
-    folder = _writable(links_folder(), otherwise=job.folder)
+    folder = _links_folder(job)
     files = [folder / shard.file_name() for shard in shards]
     missing = {file: s for file, s in zip(files, shards, strict=True) if not _is_whole(file, s)}
     pairs = sum(len(shard.rows) for shard in missing.values())
@@ -106,7 +101,7 @@ def _link_files(job: Job, shards: list[_Shard]) -> list[Path]:
         positions = workers.map("Aligning", align_one_way, _both_ways(list(missing.values())))
         for file, shard in missing.items():
             lines = list(symmetrised(*shard.sides(), next(positions), next(positions)))
-            with atomic_file(file) as draft:
+            with atomic_file(file, private=True) as draft:
                 draft.write_bytes(gzip_member("\n".join([*lines[: shard.wanted], ""]).encode()))
     return files
 
@@ -125,9 +120,12 @@ def _both_ways(shards: list[_Shard]) -> Iterator[tuple[Sentences, Sentences]]:
         yield target, source
 
 
-def _writable(folder: Path, *, otherwise: Path) -> Path:
-    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110
-    if nearest.is_dir() and os.access(nearest, os.W_OK):
-        return folder
-    log.warning("Links cannot be kept in %s. Set XDG_CACHE_HOME to a writable folder.", folder)
-    return otherwise
+def _links_folder(job: Job) -> Path:
+    """Where word alignments are kept between runs, or else for this one."""
+    try:
+        return cache_folder("links")
+    except OSError as error:
+        log.warning(
+            "Links cannot be kept in %s. Set XDG_CACHE_HOME to a writable folder.", error.filename
+        )
+        return job.folder
