@@ -9,6 +9,7 @@ from ldpt import nnjm
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.progress import log
+from ldpt.runtime.resources import Resources
 from ldpt.samples.corpus import write_corpora
 from ldpt.store.model import Model
 
@@ -28,13 +29,20 @@ nnjm/      tiny neural joint models and their fusion, if torch is installed
 """
 
 
-def demo(*, output: StrPath = "demo", no_nnjm: bool = False, force: bool = False) -> Model:
+def demo(
+    *,
+    output: StrPath = "demo",
+    no_nnjm: bool = False,
+    force: bool = False,
+    threads: int | None = None,
+) -> Model:
     """Write small corpora into `output`, adapt one of them, and return the model `output`/model.
 
     If torch is installed it also fuses two tiny neural joint models, unless `no_nnjm` is set.
     """
     from ldpt.api.adapt import adapt
 
+    Resources.of(threads)  # checks it
     with output_folder(output, marker=_ABOUT_FILE, force=force) as draft:
         write_corpora(draft)
         (draft / _ABOUT_FILE).write_text(_ABOUT)
@@ -46,7 +54,9 @@ def demo(*, output: StrPath = "demo", no_nnjm: bool = False, force: bool = False
         output,
         shlex.join(map(str, [*command, "-o", model])),
     )
-    adapted = adapt(mix, in_domain=seed, dev=dev, source="es", target="en", output=model)
+    adapted = adapt(
+        mix, in_domain=seed, dev=dev, source="es", target="en", output=model, threads=threads
+    )
     if not no_nnjm and find_spec("torch"):
         log.info("\nTraining two tiny neural joint models, and fusing them.")
         scores = tiny_fusion(mix, seed, dev, Path(output, "nnjm"))

@@ -6,13 +6,14 @@ import click
 
 import ldpt
 from ldpt.commands.lookup import show_translations
-from ldpt.commands.options import force
+from ldpt.commands.options import force, threads
 
 
 @click.command("demo")
 @click.option("-o", "--output", default="demo", metavar="DIR", help="The folder to write.")
 @force
 @click.option("--no-nnjm", is_flag=True, help="Skip the neural fusion, even if torch is installed.")
+@threads
 def command(**options: Any) -> None:
     """Adapt a small model-written corpus, and show a word changing its sense."""
     from ldpt.api.demo import WORD

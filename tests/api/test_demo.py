@@ -14,7 +14,8 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "analysis.py"
 
 def test_without_torch_the_demo_shows_pistas_moving_to_tracks(run, tmp_path, monkeypatch):
     monkeypatch.setattr(pipeline, "find_spec", lambda _name: None)
-    result = run("demo", "-o", tmp_path)
+    assert "--threads" in run("demo", "-o", tmp_path, "--threads", 0, status=2).stderr
+    result = run("demo", "-o", tmp_path, "--threads", 1)
     assert '"pistas" moved from "runways" to "tracks"' in result.stdout
     assert "model-written" in result.stderr
     assert not (tmp_path / "nnjm").exists()
