@@ -11,6 +11,7 @@ from torch import Tensor, distributed
 
 from ldpt.nnjm.losses import Batch
 from ldpt.runtime.errors import LdptError, SettingsError
+from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
 
 Step = Callable[[Batch, Tensor], Tensor]
@@ -92,7 +93,19 @@ def choose_device(device: str, local_rank: int | None = None) -> torch.device:
             f"there is no GPU {index}: this machine has {torch.cuda.device_count()}",
             "Choose another --device, or start one process for each GPU.",
         )
-    return torch.device("cuda", index)
+    chosen = torch.device("cuda", index)
+    try:  # a card that this torch has no kernels for is visible all the same
+        probe = torch.ones(2, 2, device=chosen)
+        (probe @ probe).sum().item()
+    except RuntimeError as error:
+        reason = str(error).partition("\n")[0]
+        cause = f"torch {torch.__version__} cannot run on GPU {index} ({reason})"
+        if device != "auto":
+            fix = "Use --device cpu, or install a build of torch that supports this card."
+            raise LdptError(cause, fix) from None
+        log.warning("Using the CPU, since %s.", cause)
+        return torch.device("cpu")
+    return chosen
 
 
 def low_precision(device: torch.device) -> torch.dtype | None:
