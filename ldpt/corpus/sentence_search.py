@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 import pyarrow.compute as pc
 
-from ldpt.bitext import Side
+from ldpt.bitext import Bitext, Side
 from ldpt.corpus.word_ids import strings_of
 from ldpt.runtime.kernels import Array, kernel
 
@@ -46,3 +47,9 @@ def sentence_hashes(side: Side) -> Array:
     for rows, tokens, offsets in _shards(side):
         _hash_sentences(tokens, offsets, hashes[rows])
     return hashes
+
+
+def pair_hashes(bitext: Bitext) -> Array:
+    """[pairs]: 64 bits that are the same for pairs with equal tokens."""
+    sides = {"source": sentence_hashes(bitext.source), "target": sentence_hashes(bitext.target)}
+    return pl.DataFrame(sides).hash_rows().to_numpy()

@@ -250,3 +250,12 @@ def test_a_record_with_several_pairs_shifts_no_other(select, demo_corpora, tmp_p
     assert sources[0] == music["es"] and "la abogada aprobó las leyes" not in sources
     copied = getattr(pl, f"read_{kind}")(selection.path / f"selected.{ending}")
     assert copied["es"].to_list() == [table[0, "es"], *sources[1:]]
+
+
+def test_raw_pairs_that_differ_in_a_number_or_an_address_are_no_duplicates(tmp_path):
+    ends = ["3", "4", "https://a.org", "https://b.org", " 3"]
+    mix = [(f"Abre la pista {end}", f"Open the track {end}") for end in ends]
+    settings = {"source": "es", "target": "en", "raw": True, "clean": True, "share": 1}
+    found = ldpt.select([mix[:3], mix[3:]], in_domain=mix[:1], output=tmp_path / "out", **settings)
+    assert found.lines.to_list() == [1, 2, 3, 4]
+    assert (found.path / "dropped.tsv").read_text() == "line\tfault\n5\tduplicate\n"

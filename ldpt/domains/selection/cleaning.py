@@ -11,7 +11,9 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from ldpt.bitext import Bitext
-from ldpt.corpus.sentence_search import sentence_hashes
+from ldpt.corpus.line_files import LineFile
+from ldpt.corpus.reading import Corpora
+from ldpt.corpus.sentence_search import pair_hashes
 from ldpt.domains.em.sentence_sets import with_text
 from ldpt.domains.selection.word_translation import Model1, word_sets
 from ldpt.runtime.jobs import Job
@@ -27,14 +29,18 @@ _TRAINING_CELLS = 20_000_000  # pairs of a source and a target word; it bounds t
 _BATCH_PAIRS = 20_000
 
 
-def find_faults(job: Job, bitext: Bitext, ranked: Array, seed: Array) -> pl.DataFrame:
+def find_faults(job: Job, read: Corpora, ranked: Array, seed: Array) -> pl.DataFrame:
     """The `row` and the `fault` of each faulty pair among the rows `ranked`, in the order of rows.
 
     The rows `seed` are trusted, and are trained on if they have both sides.
     """
-    folder, rows = job.fresh_folder("cleaning"), np.sort(ranked)
-    hashes = pl.DataFrame([sentence_hashes(side)[rows] for side in (bitext.source, bitext.target)])
-    distinct = rows[hashes.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()]
+    bitext, folder, rows = read.bitext, job.fresh_folder("cleaning"), np.sort(ranked)
+    every = pl.DataFrame(
+        {"row": rows, "tokens": pair_hashes(bitext)[rows], "repeats": _repeats(read, rows)}
+    )
+    # Pairs with the same tokens are judged as one, or each would vouch for the others.
+    distinct = rows[every["tokens"].is_first_distinct().to_numpy()]
+    every = every.with_columns(first=pl.col("row").first().over("tokens"))
     training = _training_rows(bitext, ranked[np.isin(ranked, distinct)], seed)
     save_arrays(folder / "training", training)
     job.run("Learning word translations", partial(_train, bitext, folder), (0, 1))
@@ -45,10 +51,27 @@ def find_faults(job: Job, bitext: Bitext, ranked: Array, seed: Array) -> pl.Data
     skew = ((pl.col("source_words") + 1) / (pl.col("target_words") + 1)).log()
     usual = (ratio / words).filter(~pl.col("is_copy")).median().clip(0)
     fit = ratio + _DOUBT - _SKEW_COST * (skew - skew.median()) ** 2 * words
-    conditions = pl.col("is_copy").is_null(), pl.col("is_copy"), fit < _LEAST_FIT * usual * words
+    judged = pairs.select("is_copy", first="row", is_misaligned=fit < _LEAST_FIT * usual * words)
+    every = every.join(judged, "first", "left", maintain_order="left")
+    conditions = "repeats", "is_copy", "is_misaligned"
     fault = pl.coalesce(pl.when(c).then(pl.lit(f)) for c, f in zip(conditions, FAULTS, strict=True))
-    every = pl.DataFrame({"row": rows}).join(pairs, "row", "left", maintain_order="left")
     return every.select("row", fault=fault).drop_nulls()
+
+
+def _repeats(read: Corpora, rows: Array) -> pl.Series:
+    """Whether each row has an earlier one's text. Tokens would hide its numbers and addresses."""
+    sides: dict[str, list[pl.Series]] = {"source": [], "target": []}
+    for lines, span in zip(read.originals, read.rows, strict=True):
+        for role, hashes in sides.items() if span.start <= rows[-1] else ():
+            hashes.append(_line_hashes(getattr(lines, role))[: len(span)])
+    texts = pl.DataFrame({role: pl.concat(hashes).gather(rows) for role, hashes in sides.items()})
+    return ~texts.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+
+
+def _line_hashes(file: LineFile) -> pl.Series:
+    """64 bits for each line, whatever the number of blanks between its words."""
+    blocks = (pl.Series(block.text.decode().split("\n")[:-1]) for block in file.blocks())
+    return pl.concat(b.str.replace_all(r"[ \t]+", " ").str.strip_chars().hash() for b in blocks)
 
 
 def _cells(bitext: Bitext, rows: Array) -> Array:

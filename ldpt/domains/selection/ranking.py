@@ -60,7 +60,7 @@ def rank(
     # Of equal scores, the earlier line wins.
     rows, faults = np.argsort(-scores, kind="stable")[: np.count_nonzero(sets.mix)], None
     if clean:
-        faults = find_faults(job, read.bitext, rows, domain.seed)
+        faults = find_faults(job, read, rows, domain.seed)
         rows = rows[~np.isin(rows, faults["row"].to_numpy())]
     if not swept:
         return Ranking(scores, rows, faults, [])
