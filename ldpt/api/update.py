@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
+from ldpt.corpus.known_pairs import KNOWN
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.quick_checks import warn_about
 from ldpt.corpus.reading import as_corpora, corpus_files
@@ -82,6 +83,8 @@ def update(
         f"{manifest.tables[0].entries - old.manifest.tables[0].entries:,}",
         ini.path,
     )
+    if known := sum(record.get("skipped", {}).get(KNOWN, 0) for record in read.inputs):
+        log.info("%s pairs were in the seed already, and are not counted again.", f"{known:,}")
     if "nnjm" in manifest.summary:
         log.info("The joint model stays as it is. `ldpt nnjm finetune` trains it further.")
     return Model(output)

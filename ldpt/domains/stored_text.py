@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from ldpt.corpus.known_pairs import without_pairs
 from ldpt.corpus.line_files import ROLES, CorpusLines, LineFile
 from ldpt.corpus.monolingual import SIDES, MonolingualText, with_monolingual
 from ldpt.corpus.options import Corpus, CorpusOptions
 from ldpt.corpus.reading import Corpora, read_corpora
+from ldpt.corpus.sentence_search import pair_hashes
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.store.integrity import parts_on_disk
@@ -56,10 +59,16 @@ class StoredText:
     def with_corpora(
         self, job: Job, corpora: Sequence[Corpus], options: CorpusOptions
     ) -> tuple[Corpora, range]:
-        """These pairs, the corpora and the lone text in a row; and the rows of the corpora."""
+        """These pairs, the corpora and the lone text in a row; and the rows of the corpora.
+
+        A pair that the seed has already is skipped.
+        """
         options = replace(options, max_words=max(options.max_words, self.longest))
         read = read_corpora(job, corpora, options, ready=[self.pairs])
         rows = range(read.rows[1].start, read.rows[-1].stop)
+        hashes, known = pair_hashes(read.bitext), np.zeros(len(read.bitext), np.bool_)
+        known[rows.start :] = np.isin(hashes[rows.start :], hashes[len(self.weights) : rows.start])
+        read = without_pairs(job, read, known, "new-pairs")
         as_it_is = CorpusOptions(max_words=options.max_words)
         whole = with_monolingual(
             job, replace(read, options=as_it_is, preprocessing=None), self.lone

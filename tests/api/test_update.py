@@ -113,3 +113,18 @@ def test_a_system_without_its_text_and_the_model_s_own_place_are_refused(demo, t
         ldpt.update(demo / "model", NEW, output=tmp_path / "new", raw=True)
     with pytest.raises(ldpt.LdptError, match="input"):
         ldpt.update(demo / "model", NEW, output=demo / "model", force=True)
+
+
+def test_pairs_that_the_seed_has_are_counted_once_and_reported(tmp_path, caplog):
+    caplog.set_level("INFO", "ldpt")
+    seed, more = [("la pista", "the track", "0-0 1-1")], [("una pista", "a track", "0-0 1-1")]
+    old = ldpt.adapt(NEW, in_domain=seed, output=tmp_path / "old", **QUICK)
+    first = ldpt.update(old, seed + more, output=tmp_path / "first")
+    assert "1 pairs were in the seed already" in caplog.text
+    again = ldpt.update(first, more + seed, output=tmp_path / "again")
+    assert again.manifest.inputs[-1]["skipped"] == {"known": 2}
+    for model in (first, again):
+        assert ldpt.lookup(model, "pista")["count_fe"].to_list() == [2]
+        assert model.manifest.summary["added_pairs"] == 1
+    for name in ("phrase-table.gz", "lm.arpa.gz", "lm.in-domain.arpa.gz"):
+        assert text(again.path / name) == text(first.path / name)
