@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
+from ldpt.corpus.compatibility import check_languages
 from ldpt.corpus.known_pairs import KNOWN
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.quick_checks import warn_about
@@ -70,6 +71,8 @@ def update(
         with job.timed("stored-text"):
             stored = StoredText.of(old, job.fresh_folder("stored"))
         read, rows = stored.with_corpora(job, added, options)
+        for corpus in read.originals:
+            check_languages(given.name, given.languages, corpus.name, corpus.languages)
         warn_about(read, mix=[0], seeds=range(1, 1 + len(added)))
         manifest = UpdatedModelWriter(job, old, stored, read, rows, draft).write()
         extend_memory(job, old, read, added, draft)

@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -80,6 +80,7 @@ class CorpusLines:
     left_out: Path | None = None  # bool [rows]: the units that are no translations
     skipped: tuple[Problem, ...] = ()  # why they are not
     continues: Path | None = None  # bool [rows]: the further pairs of a record that has several
+    languages: Sequence[str | None] = (None, None)  # as the corpus itself states them
 
     def present(self) -> dict[str, LineFile]:
         """The files that the corpus has, by role."""

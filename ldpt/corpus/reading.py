@@ -175,6 +175,7 @@ def describe(corpus: ParsedCorpus) -> dict[str, Any]:
             skipped[problem.kind] += problem.count
     lines, pairs = len(corpus.keep), int(corpus.keep.sum())
     found = {"name": corpus.columns.name, "lines": lines, "pairs": pairs, "skipped": dict(skipped)}
+    found |= {"languages": list(corpus.columns.languages)} if any(corpus.columns.languages) else {}
     return found | ({"blank_tail": corpus.blank_tail} if corpus.blank_tail else {})
 
 

@@ -128,7 +128,8 @@ def _line_files(
     name, parts = (reader.name, tuple(written.files)) if is_folder else (written.files[0][1], ())
     source, target, links = (LineFile(folder / r, name, folder / "lines", parts) for r in ROLES)
     lines = CorpusLines(reader.name, source, None, None, reader.format, reader.description)
-    lines = replace(lines, continues=folder / "continues")
+    stated = [next(iter(reader.languages.labels_of(side)), None) for side in (0, 1)]
+    lines = replace(lines, continues=folder / "continues", languages=stated)
     skipped = tuple(reader.skipped.problems)
     if source_only and not written.has_target:
         # A draft translation does not spoil its source.

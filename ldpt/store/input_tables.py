@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ldpt.corpus.compatibility import Languages, check_languages
 from ldpt.corpus.options import CorpusOptions
 from ldpt.moses import paths
 from ldpt.moses.system import MosesSystem, TextTable, find_system
-from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.inventory import damage
 from ldpt.runtime.jobs import Job
@@ -68,6 +68,11 @@ class InputSystem:
         return self.system.ini.preprocessing if self.system.ini else None
 
     @property
+    def languages(self) -> Languages:
+        record = self.preprocessing or Preprocessing()
+        return self.model.manifest.languages if self.model else (record.source, record.target)
+
+    @property
     def language_models(self) -> tuple[LanguageModel, ...]:
         """Those of the ini's KenLM models of words that are on this machine."""
         ini = self.system.ini
@@ -82,15 +87,10 @@ class InputSystem:
 
     def reading(self, options: CorpusOptions) -> CorpusOptions:
         """The options for text that goes to this system, with its languages if they are known."""
+        given = options.source, options.target
+        check_languages(self.name, self.languages, "the command", given)
         if self.model:
             own = self.model.manifest.source, self.model.manifest.target
-            if None not in own and (options.target, options.source) == own:
-                raise InputError(
-                    self.name,
-                    None,
-                    f"it translates {own[0]} into {own[1]}, not the other way",
-                    "Check -s and -t, and that all models have the same direction.",
-                )
             source, target = options.source or own[0], options.target or own[1]
             options = replace(options, source=source, target=target)
         return options.following(self.preprocessing)

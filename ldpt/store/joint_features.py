@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ldpt.corpus.compatibility import check_tokens
 from ldpt.moses.ini import Ini
 from ldpt.moses.paths import Spelling
 from ldpt.moses.weights import new_weight
@@ -10,7 +11,6 @@ from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.progress import log
 from ldpt.store.moses_ini import free_name
-from ldpt.text.preprocessing import same_tokens
 
 EXPORT_FOLDER = "nplm"  # where `adapt --nnjm` puts the joint model for Moses
 
@@ -42,10 +42,8 @@ def with_joint_models(ini: Ini, exports: Sequence[StrPath], place: Spelling) -> 
                     "the vocabulary is missing, which Moses would not notice",
                     "Put it beside the model, or export the model again.",
                 )
-        if files.preprocessing and not same_tokens(files.preprocessing, ini.preprocessing):
-            log.warning(
-                "%s was trained on text preprocessed in another way than the tables.", export
-            )
+        if files.preprocessing:
+            check_tokens(export, files.preprocessing, ini.path, ini.preprocessing)
         features += files.features()
     for files in features:
         ini = ini.with_feature(

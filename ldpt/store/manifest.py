@@ -45,6 +45,14 @@ class Manifest:
     ldpt_version: str = __version__
     files: Inventory = field(default_factory=dict, repr=False)  # none in format 1
 
+    @property
+    def languages(self) -> list[str | None]:
+        """Source and target as the last corpus that states them has them, or else as given."""
+        found = [self.source, self.target]
+        for stated in (record["languages"] for record in self.inputs if "languages" in record):
+            found = [label or code for label, code in zip(stated, found, strict=True)]
+        return found
+
     def table(self, name: str) -> StoredTable | None:
         return next((table for table in self.tables if table.name == name), None)
 

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import polars as pl
 import pytest
@@ -163,3 +165,23 @@ def test_a_union_has_each_pair_once_from_the_first_frame_that_has_it(lists):
     assert union.by_source(np.add, np.ones(len(union))).tolist() == [
         sum(other == source for other, _ in wanted) for source, _ in wanted
     ]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "refusal"),
+    [
+        ({}, {"target": "fr"}, "es into fr, but .* has es into en"),
+        ({"target": "zh-CN"}, {"target": "zh-TW"}, "zh-TW, but .* zh-CN"),
+        ({"raw": True}, {"raw": True, "case": "keep"}, "--case keep .* --case lower"),
+        ({}, {"source": "src", "target": "tgt"}, None),
+        ({"raw": True}, {"raw": True, "target": "en-GB"}, None),
+    ],
+)
+def test_models_of_other_languages_or_tokens_are_refused(tmp_path, first, second, refusal):
+    pairs, languages = [("la pista", "the track", "0-0 1-1")], {"source": "es", "target": "en"}
+    models = [
+        ldpt.train(pairs, output=tmp_path / str(k), **languages | settings)
+        for k, settings in enumerate((first, second))
+    ]
+    with pytest.raises(ldpt.InputError, match=refusal) if refusal else nullcontext():
+        ldpt.combine(models, output=tmp_path / "both")

@@ -128,3 +128,19 @@ def test_pairs_that_the_seed_has_are_counted_once_and_reported(tmp_path, caplog)
         assert model.manifest.summary["added_pairs"] == 1
     for name in ("phrase-table.gz", "lm.arpa.gz", "lm.in-domain.arpa.gz"):
         assert text(again.path / name) == text(first.path / name)
+
+
+def test_another_language_pair_is_refused_whether_given_or_stated_by_the_file(tmp_path):
+    def table(source, target):
+        file = tmp_path / f"{source}-{target}.tsv"
+        file.write_text(f"{source}\t{target}\talignment\nla pista\tthe track\t0-0 1-1\n")
+        return file
+
+    given = ldpt.adapt(NEW, in_domain=NEW, output=tmp_path / "given", **QUICK)
+    with pytest.raises(ldpt.InputError, match="es into en, but the command has es into fr"):
+        ldpt.update(given, NEW, output=tmp_path / "new", target="fr")
+    stated = ldpt.adapt(table("es", "en"), in_domain=NEW, output=tmp_path / "stated", iterations=1)
+    for model in (given, stated):
+        with pytest.raises(ldpt.InputError, match="fr"):
+            ldpt.update(model, table("es", "fr"), output=tmp_path / "new")
+    ldpt.update(given, NEW, output=tmp_path / "new", source="src", target="en-GB")

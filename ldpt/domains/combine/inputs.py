@@ -1,10 +1,12 @@
 """Preparing what `combine` works on: models that match, the dev set's tables, and word counts."""
 
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from ldpt.corpus.compatibility import check_languages, check_tokens
 from ldpt.corpus.options import Corpus, CorpusOptions
 from ldpt.corpus.quick_checks import warn_about
 from ldpt.corpus.reading import read_corpora
@@ -19,15 +21,15 @@ from ldpt.tables.merge.stored_tables import CONTEXTS, ModelTables
 from ldpt.tables.merge.word_counts import WordCounts, has_word_column
 from ldpt.tables.settings import EVIDENCE, TableSettings
 from ldpt.tables.train.index import build_index
-from ldpt.text.preprocessing import same_tokens
 
 
 def common_options(inputs: list[InputSystem], options: CorpusOptions) -> CorpusOptions:
-    """How to read the dev set for these models. It warns of differences and of unread tables."""
+    """How to read the dev set for these models. Models that do not match are refused."""
+    for first, second in combinations(inputs, 2):
+        check_languages(second.name, second.languages, first.name, first.languages)
+        check_tokens(second.name, second.preprocessing, first.name, first.preprocessing)
     for each in inputs:
         options = each.reading(options)
-        if not same_tokens(each.preprocessing, inputs[0].preprocessing):
-            log.warning("%s and %s differ in their preprocessing.", inputs[0].name, each.name)
         for reason in each.system.unread:
             log.warning("%s: left out %s.", each.name, reason)
     return options
