@@ -97,7 +97,7 @@ def combine(
         described = [each.system.description() for each in inputs]
         held_out = None
         if dev is not None:
-            held_out, read = dev_tables(job, work, dev, options, settings)
+            held_out, read = dev_tables(job, inputs, work, dev, options, settings)
             described.append(read | {"role": "dev"})
         ranges, summary = ranges_of(job, *work.models, held_out), dict[str, Any]()
         if method in (LINEAR, COUNTED):

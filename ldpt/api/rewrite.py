@@ -7,6 +7,7 @@ from typing import Unpack
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import as_corpora
 from ldpt.documents.memory import write_memory
+from ldpt.domains.em.records import write_sentences
 from ldpt.domains.rewrite import output_system
 from ldpt.domains.rewrite.old_tables import check_system, import_tables
 from ldpt.domains.rewrite.system_rewriter import SystemRewriter
@@ -20,6 +21,7 @@ from ldpt.runtime.resources import Resources
 from ldpt.store.input_tables import Given, InputSystem
 from ldpt.store.manifest import MANIFEST, Manifest
 from ldpt.store.model import Model
+from ldpt.store.training_text import training_text
 from ldpt.tables.settings import ADAPTED_SCORES, ADAPTED_SMOOTHING, SCORES, TableSettings
 
 
@@ -75,7 +77,7 @@ def rewrite(
         start_job(output, resources) as job,
     ):
         job.expect(["rewrite", seeds.fingerprint, settings])
-        read = seeds.read(job)
+        read = seeds.read(job, *([] if dev is None else [training_text(given.whole.ini)]))
         old = import_tables(job, given, needs_counts=not (mix or seeds.seeds))
         rewriter = SystemRewriter(job, str(given.name), seeds, read, settings, draft)
         tables = rewriter.write_tables(old)
@@ -103,6 +105,7 @@ def rewrite(
         output_system.write_system_ini(
             given, tables, read.bitext.target, manifest, draft, Path(output)
         )
+        write_sentences(job, read.bitext, seeds.seed_rows(read, ""), None, draft / "store/seed")
         write_memory(job, seeds, read, "", draft)
         manifest.write(draft)
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Unpack
 
+from ldpt.corpus.compatibility import check_languages
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import corpus_files
 from ldpt.decode import settings
@@ -12,6 +13,7 @@ from ldpt.runtime.files import StrPath
 from ldpt.runtime.outputs import output_file
 from ldpt.runtime.progress import log
 from ldpt.store.manifest import accept_edit
+from ldpt.store.training_text import models_of
 from ldpt.tuning.decoding import Decoding
 from ldpt.tuning.dev_set import read_pairs
 from ldpt.tuning.rounds import tune_weights
@@ -40,11 +42,14 @@ def tune(
     decoding, ini = Decoding.of(rounds, stack, moses, threads), Ini.read(config)
     decoding.check(ini)
     options = CorpusOptions(**reading).following(ini.preprocessing)
+    for model in models_of(ini):
+        given = options.source, options.target
+        check_languages(ini.path, model.manifest.languages, "the command", given)
     settings.check_range("--random-seed", random_seed, 0, 2**32)
     inputs = [*system_files(ini), *corpus_files([dev], options)]
     with output_file(output, force=force, inputs=inputs) as draft:
         result = ini.with_absolute_paths(Path(output).resolve().parent)
-        sources, references = read_pairs(dev, options, decoding.threads)
+        sources, references = read_pairs(dev, options, ini, decoding.threads)
         with decoding.translator(ini, sources) as decoder:
             tuned = tune_weights(ini, decoder, references, rounds, random_seed)
         draft.write_bytes(result.with_weights(tuned.weights).text.encode())

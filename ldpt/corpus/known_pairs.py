@@ -1,18 +1,77 @@
 """Leaving out the pairs that a model has already: from new text, and from a dev set."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from ldpt.bitext import Bitext
+from ldpt.corpus.bitext_as_text import sentences_of
 from ldpt.corpus.reading import Corpora
+from ldpt.corpus.sentence_search import pair_hashes
 from ldpt.corpus.word_ids import offsets_of
+from ldpt.runtime.errors import InputError
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
+from ldpt.runtime.progress import log
 
 KNOWN = "known"  # the kind under which a manifest counts these skipped pairs
+_LABEL_WORDS = 7  # a pair with no more source words may be in any general corpus by chance
+_ENOUGH_PAIRS = 50
+
+
+class TrainingText(NamedTuple):
+    """What a system is made from. Each corpus is a number among those read, or a stored frame."""
+
+    seed: Sequence[int | pl.LazyFrame] = ()
+    mix: Sequence[int | pl.LazyFrame] = ()
+
+
+def held_out_only(job: Job, read: Corpora, dev: int, *systems: TrainingText) -> Corpora:
+    """The corpora without those pairs of the dev set, number `dev`, that the systems have learnt.
+
+    These are the pairs of a seed, and the longer pairs of a mix. Whatever is fitted on them learns
+    to trust memorised text. A short pair of the mix stays, since new text has such pairs too.
+    """
+    rows, known = read.rows[dev], np.zeros(len(read.bitext), np.bool_)
+    span = slice(rows.start, rows.stop)
+    lengths = np.diff(read.bitext.source.offsets[rows.start : rows.stop + 1])
+    for seed, mix in systems:
+        known[span] |= _found_in(seed, read, rows) & (lengths > 0)
+        known[span] |= _found_in(mix, read, rows) & (lengths > _LABEL_WORDS)
+    if not len(found := np.flatnonzero(known[span])):
+        return read
+    left, file = read.inputs[dev]["pairs"] - len(found), read.originals[dev].source
+    if left < min(len(found), _ENOUGH_PAIRS):
+        raise InputError(
+            file.file_of(found[0]),
+            int(file.line_numbers(found)[0]),
+            f"{len(found):,} pairs of the dev set are in the training text, which leaves {left:,}",
+            "Give a dev set that is neither in the seed nor in the mix, or take it out of them.",
+        )
+    cause = "left out of the dev set: this pair is in the training text"
+    log.warning("%s", file.problem(KNOWN, "warning", found, cause, ""))
+    return without_pairs(job, read, known, f"dev-{dev}")
+
+
+def _found_in(corpora: Sequence[int | pl.LazyFrame], read: Corpora, rows: range) -> Array:
+    """[rows]: whether one of the corpora has the same tokens on both sides."""
+    found = np.zeros(len(rows), np.bool_)
+    if spans := [read.rows[corpus] for corpus in corpora if isinstance(corpus, int)]:
+        hashes = pl.Series(pair_hashes(read.bitext))
+        wanted, theirs = hashes[rows.start : rows.stop], [hashes[s.start : s.stop] for s in spans]
+        shared = (part.filter(part.is_in(wanted.implode())) for part in theirs)
+        found |= wanted.is_in(pl.concat(shared).implode()).to_numpy()
+    for frame in (corpus for corpus in corpora if not isinstance(corpus, int)):
+        sides = {side: getattr(read.bitext, side) for side in ("source", "target")}
+        pairs = pl.LazyFrame({n: sentences_of(s, rows).list.join(" ") for n, s in sides.items()})
+        met = frame.select(*sides).join(pairs.with_row_index(), list(sides)).select("index")
+        found[met.collect(engine="streaming")["index"].to_numpy()] = True
+    return found
 
 
 def without_pairs(job: Job, read: Corpora, known: Array, stage: str) -> Corpora:

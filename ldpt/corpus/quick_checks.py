@@ -65,7 +65,7 @@ def warn_about_system(
 def quick_checks(
     corpora: Corpora, *, mix: Sequence[int], seeds: Sequence[int] = (), held_out: Sequence[int] = ()
 ) -> Iterator[Problem]:
-    """Compare each corpus with the first, and the held-out ones with all the others."""
+    """Compare each corpus with the first."""
     training = [*mix, *seeds]
     sides = corpora.bitext.source, corpora.bitext.target
     samples = []
@@ -82,10 +82,6 @@ def quick_checks(
         yield from _escaped(samples[0], sample)
         yield from _decomposed(samples[0], sample)
     yield from _reserved_words(corpora, training)
-    if held_out and training:
-        cause = "this held-out source sentence is also in the training data"
-        fix = "Held-out figures will look better than they are. Remove it from one of the two."
-        yield from overlap(corpora, training, held_out, cause, fix)
 
 
 def _word_counts(side: Side, rows: range) -> Counter[str]:

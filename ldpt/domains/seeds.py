@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ldpt.corpus.known_pairs import TrainingText, held_out_only
 from ldpt.corpus.monolingual import SIDES, MonolingualText, with_monolingual
 from ldpt.corpus.options import Corpus, CorpusOptions
 from ldpt.corpus.quick_checks import warn_about, warn_about_system
@@ -120,18 +121,21 @@ class Seeds:
         roles = self.roles(domain).values()
         return next((role for role in HELD_OUT_TEXT if role in roles), None)
 
-    def read(self, job: Job) -> Corpora:
+    def read(self, job: Job, *systems: TrainingText) -> Corpora:
         """Read and align all inputs, and warn of what looks like a mistake in them."""
         read = read_corpora(job, self.corpora, self.options)
         read = with_monolingual(job, read, [text for _, text in self.texts])
-        self.check(read)
-        return read
+        return self.checked(job, read, *systems)
 
-    def check(self, read: Corpora) -> None:
-        """Run the quick checks on the inputs."""
+    def checked(self, job: Job, read: Corpora, *systems: TrainingText) -> Corpora:
+        """Run the quick checks, and rid the dev sets of the training text and that of `systems`."""
         texts = range(len(self.corpora), len(self.corpora) + len(self.texts))
         seeds = [*chain(*self.seeds.values()), *texts]
         warn_about(read, mix=self.mix, seeds=seeds, held_out=[*self.devs.values()])
+        for name, dev in self.devs.items():
+            own = TrainingText(self.seeds.get(name, ()), self.mix)
+            read = held_out_only(job, read, dev, own, *systems)
+        return read
 
     def check_against(self, read: Corpora, system: str, words: WordsBySide) -> None:
         """Warn if a sample differs from a trained system in language, letter case or escapes."""

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from ldpt.corpus.bitext_as_text import links_of, sentences_of
+from ldpt.corpus.known_pairs import TrainingText, held_out_only
 from ldpt.corpus.options import CorpusOptions
 from ldpt.corpus.quick_checks import warn_about
 from ldpt.corpus.reading import Corpora, corpus_files, read_corpora
@@ -122,6 +123,7 @@ def _prepare(
         read = read_corpora(job, corpora[:-1], options)
         *mix, seed, dev = range(len(read.rows))
         warn_about(read, mix=mix, seeds=[seed], held_out=[dev])
+        read = held_out_only(job, read, dev, TrainingText([seed], mix))
         following = options.following(read.preprocessing)
         test = read_corpora(job, corpora[-1:], following, links=False, stage="test")
         for corpus, number in ((read, seed), (read, dev), (test, 0)):

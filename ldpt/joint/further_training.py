@@ -31,7 +31,9 @@ def train_further(
     """Train `network`, which was made from `models`, and write it to `output`."""
     check_keywords(FurtherTrainingKeywords, keywords)
     options = JointOptions.of(keywords)
-    with writing_model(output, [in_domain, dev], models, keywords, force=force) as out:
+    with writing_model(
+        output, [in_domain, dev], models, keywords, force=force, has_dev=True
+    ) as out:
         workspace = out.workspace
         warn_about(workspace.corpora, mix=[0], held_out=[1])
         seed = workspace.examples(network.vocabulary, 0, ends=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from ldpt.corpus.known_pairs import TrainingText, held_out_only
 from ldpt.corpus.options import Corpus, CorpusOptions
 from ldpt.corpus.reading import Corpora, read_corpora
 from ldpt.nnjm.devices import ProcessGroup
@@ -37,11 +38,19 @@ def opened_workspace(
     group: ProcessGroup,
     keywords: Any,
     output: Path | None,
+    *,
+    has_dev: bool = False,
 ) -> Iterator[Workspace]:
-    """Read the corpora. Scratch files lie beside `output`, or else in a temporary folder."""
+    """Read the corpora. Scratch files lie beside `output`, or else in a temporary folder.
+
+    With `has_dev`, the last two corpora are the seed and the dev set.
+    """
     resources = Resources.of(*map(keywords.get, ("threads", "memory", "tmp_dir")))
     with ExitStack() as stack:
         place = output or Path(stack.enter_context(TemporaryDirectory(prefix="ldpt-"))) / "nnjm"
         job: Job = stack.enter_context(start_job(place, resources))
         read = read_corpora(job, corpora, options)
+        if has_dev:
+            *mix, seed, dev = range(len(corpora))
+            read = held_out_only(job, read, dev, TrainingText([seed], mix))
         yield Workspace(read, DeviceBitext(read.bitext, job.folder, group.device), group)

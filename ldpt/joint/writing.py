@@ -66,6 +66,7 @@ def writing_model(
     *,
     force: bool,
     other_inputs: Sequence[StrPath] = (),
+    has_dev: bool = False,
 ) -> Iterator[ModelOutput]:
     """Reserve `output` and read the corpora. Under torchrun, only the first process writes."""
     path = Path(output).resolve()
@@ -80,7 +81,9 @@ def writing_model(
             else:
                 stack.callback(log.setLevel, log.level)
                 log.setLevel(logging.ERROR)
-            reading = opened_workspace(corpora, options, group, keywords, draft and path)
+            reading = opened_workspace(
+                corpora, options, group, keywords, draft and path, has_dev=has_dev
+            )
             workspace = stack.enter_context(reading)
             log.info("Working on %s.", group)
             yield ModelOutput(path, draft, workspace)

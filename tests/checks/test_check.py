@@ -107,7 +107,7 @@ def test_adapt_warns_before_em_and_works_on_a_tiny_seed_and_a_doubled_mix(
         "--in-domain",
         tsv(tmp_path, seed, "seed"),
         "--dev",
-        tsv(tmp_path, mix[:7], "dev"),
+        tsv(tmp_path, seed[:7] + pairs("dev")[:20], "dev"),
         "-s",
         "es",
         "-t",
@@ -116,7 +116,7 @@ def test_adapt_warns_before_em_and_works_on_a_tiny_seed_and_a_doubled_mix(
         tmp_path / "model",
     ).stderr
     assert said.index("seed.tsv has capitals but") < said.lower().index("iteration")
-    assert "also in the training data (the first of 7 such lines)" in said
+    assert "this pair is in the training text (the first of 7 such lines)" in said
     assert "fixed discounts" in said
     assert ldpt.load(tmp_path / "model").sentences.collect().height == 600
 

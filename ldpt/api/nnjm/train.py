@@ -53,7 +53,13 @@ def train(
     seed, everything = len(given), [*given, in_domain, *([] if dev is None else [dev])]
     files = [weights] if isinstance(weights, str | os.PathLike) else []
     with writing_model(
-        output, everything, ndam_models, keywords, force=force, other_inputs=files
+        output,
+        everything,
+        ndam_models,
+        keywords,
+        force=force,
+        other_inputs=files,
+        has_dev=dev is not None,
     ) as out:
         workspace = out.workspace
         text, seed_rows = workspace.text, workspace.corpora.rows[seed]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ldpt.corpus.compatibility import check_languages, check_tokens
+from ldpt.corpus.known_pairs import held_out_only
 from ldpt.corpus.options import Corpus, CorpusOptions
 from ldpt.corpus.quick_checks import warn_about
 from ldpt.corpus.reading import read_corpora
@@ -15,6 +16,7 @@ from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.progress import log
 from ldpt.store.input_tables import InputSystem, counted_tables
+from ldpt.store.training_text import training_text
 from ldpt.tables.layout import PHRASE_SCORES
 from ldpt.tables.merge.combining import Combination
 from ldpt.tables.merge.stored_tables import CONTEXTS, ModelTables
@@ -84,11 +86,17 @@ def _scores(model: ModelTables) -> str:
 
 
 def dev_tables(
-    job: Job, work: Combination, dev: Corpus, options: CorpusOptions, settings: TableSettings
+    job: Job,
+    inputs: list[InputSystem],
+    work: Combination,
+    dev: Corpus,
+    options: CorpusOptions,
+    settings: TableSettings,
 ) -> tuple[ModelTables, dict[str, Any]]:
     """The plain tables of the dev set, and its entry among the manifest's inputs."""
     read = read_corpora(job, [dev], options)
     warn_about(read, mix=[], seeds=[0])
+    read = held_out_only(job, read, 0, *(training_text(each.whole.ini) for each in inputs))
     settings = replace(settings, reordering=work.orientations.name if work.orientations else "none")
     index = build_index(job, read.bitext, settings.max_phrase_length, settings.reordering_type)
     rows = np.flatnonzero(read.kept)

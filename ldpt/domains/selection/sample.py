@@ -43,8 +43,7 @@ def read_inputs(job: Job, seeds: Seeds) -> tuple[Corpora, Seeds]:
         seeds={name: _only(numbers.get(k, k)) for name, (k,) in seeds.seeds.items()},
         devs={name: numbers.get(k, k) for name, k in seeds.devs.items()},
     )
-    seeds.check(read)
-    return read, seeds
+    return seeds.checked(job, read), seeds
 
 
 def _only(number: int) -> range:
