@@ -1,12 +1,14 @@
 """The texts that `ldpt evaluate` scores. A reference is plain lines, or the targets of a corpus."""
 
 import os
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
 
+from ldpt.corpus.finding_files import corpus_files
 from ldpt.corpus.formats import NOT_READ, format_by_name, format_by_start, plain_name
 from ldpt.corpus.options import CorpusOptions
 from ldpt.corpus.problems import stop_at_error
@@ -14,10 +16,15 @@ from ldpt.corpus.to_line_files import unpack
 from ldpt.experiments.scoring import ScoredText
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
-from ldpt.runtime.lines import read_lines
+from ldpt.runtime.lines import read_chunks, read_lines
 from ldpt.runtime.progress import log
 
 Text = StrPath | Sequence[str]  # a file or corpus, or its lines
+
+_PO_FLAGS = re.compile(r"(?m)^#,.*")
+_XLIFF_STATE = re.compile(r"""(<(?:\w+:)?(?:target|segment)\b[^<>]*?\sstate\s*=\s*["'])[^"']*""")
+_TOOL_STATE = re.compile(r"""\s(?:conf|origin|\w+:status|\w+:confirmed)\s*=\s*("[^"]*"|'[^']*')""")
+_UNIT_TAG = re.compile(r"<(?:\w+:)?(?:trans-unit|seg)\s[^<>]*")
 
 
 def named(given: Text | Mapping[str, Text], name: str) -> list[tuple[str, Text]]:
@@ -42,7 +49,7 @@ def matched_texts(
             )
         own = ScoredText(name, list(compress(corpus.targets, corpus.is_pair)))
         others = [corpus.matched(*text, options) for text in references[1:]]
-        return [own, *others], [corpus.matched(*text, options) for text in systems]
+        return [own, *others], [corpus.matched(*text, options, drafts=True) for text in systems]
     for name, text in (*references[1:], *systems):
         if isinstance(text, str | os.PathLike) and _is_translators_file(Path(text)):
             raise InputError(
@@ -56,16 +63,19 @@ def matched_texts(
 
 @dataclass(frozen=True, slots=True)
 class _Units:
-    """The two sides of each unit of a corpus. The target of a draft or a header is empty."""
+    """The two sides of each unit of a corpus. The target of a unit that is left out is empty."""
 
     name: str
     sources: list[str]
     targets: list[str]
 
     @classmethod
-    def read(cls, name: str, path: StrPath, options: CorpusOptions) -> "_Units":
+    def read(
+        cls, name: str, path: StrPath, options: CorpusOptions, drafts: bool = False
+    ) -> "_Units":
         with tempfile.TemporaryDirectory(prefix="ldpt-") as scratch:
-            lines, problems = unpack(path, 0, options, Path(scratch))
+            stand_ins = _confirmed(corpus_files([path], options) if drafts else [], Path(scratch))
+            lines, problems = unpack(path, 0, options, Path(scratch), stand_ins=stand_ins)
             stop_at_error(problems)
             files = filter(None, (lines.source, lines.target))
             sources, targets = ([text.strip() for text in read_lines(f.path)] for f in files)
@@ -78,38 +88,69 @@ class _Units:
     def is_pair(self) -> list[bool]:
         return [bool(s and t) for s, t in zip(self.sources, self.targets, strict=True)]
 
-    def matched(self, name: str, text: Text, options: CorpusOptions) -> ScoredText:
+    def matched(
+        self, name: str, text: Text, options: CorpusOptions, drafts: bool = False
+    ) -> ScoredText:
         """What `text` has for each pair of this corpus.
 
         Another corpus is matched by its source sentences. Plain lines may be one for each pair,
-        for each source sentence, or for each unit.
+        for each source sentence, or for each unit. With `drafts` the text is a system's, so its
+        unconfirmed translations count, and so do the messages that it left empty.
         """
         if path := _corpus_path(text, options):
-            return self._by_source(_Units.read(name, path, options))
+            return self._by_source(_Units.read(name, path, options, drafts), drafts)
         given, is_pair = _lines(name, text), self.is_pair
         for scored in (is_pair, list(compress(is_pair, self.sources))):
             if len(given.lines) == len(scored):
                 return ScoredText(name, list(compress(given.lines, scored)))
         return given
 
-    def _by_source(self, other: "_Units") -> ScoredText:
-        wanted = list(compress(self.sources, self.is_pair))
-        theirs: dict[str, list[str]] = {}
-        for source, target in compress(
-            zip(other.sources, other.targets, strict=True), other.is_pair
-        ):
-            theirs.setdefault(source, []).append(target)
-        if missing := [source for source in wanted if source not in theirs]:
+    def _by_source(self, other: "_Units", drafts: bool) -> ScoredText:
+        ours, theirs, lines = self._by_sentence(), other._by_sentence(), {}
+        for source, units in ours.items():
+            found = [other.targets[k] for k in theirs.get(source, ())]
+            wanted = [k for k in units if self.targets[k]]
+            if len(found) == len(units):  # as in two copies of a catalog, with several contexts
+                lines |= dict(zip(units, found, strict=True))
+            elif found := list(filter(None, found)) or found:  # in turn, and then the last
+                lines |= {k: found[min(turn, len(found) - 1)] for turn, k in enumerate(wanted)}
+        scored = list(compress(range(len(self.sources)), self.is_pair))
+        if missing := [k for k in scored if k not in lines or not (drafts or lines[k])]:
             raise InputError(
                 other.name,
                 None,
-                f"it has no confirmed translation of {len(missing):,} sentences of {self.name}, "
-                f"such as {missing[0][:60]!r}",
-                "Drafts and fuzzy messages are not read. Confirm them, or give plain lines.",
+                f"it has no translation of {len(missing):,} sentences of {self.name}, "
+                f"such as {self.sources[missing[0]][:60]!r}",
+                "Give a file with the same messages. In a reference, drafts do not count.",
             )
-        # A sentence that stands several times takes its translations in turn, and then the last.
-        lines = [theirs[s].pop(0) if len(theirs[s]) > 1 else theirs[s][0] for s in wanted]
-        return ScoredText(other.name, lines)
+        if empty := sum(not lines[k] for k in scored):
+            log.info("%s: %s sentences are scored as left empty.", other.name, f"{empty:,}")
+        return ScoredText(other.name, [lines[k] for k in scored])
+
+    def _by_sentence(self) -> dict[str, list[int]]:
+        units: dict[str, list[int]] = {}
+        for number, source in enumerate(self.sources):
+            units.setdefault(source, []).append(number)
+        return units
+
+
+def _confirmed(files: Sequence[Path], scratch: Path) -> dict[Path, Path]:
+    """Copies of the PO and XLIFF files among these, without the marks of drafts."""
+    copies = {}
+    for number, file in enumerate(files):
+        form = format_by_start(file) or format_by_name(file)
+        if form and form.name in ("po", "xliff"):
+            data = b"".join(read_chunks(file, 1 << 20))
+            encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "latin-1"
+            text = data.decode(encoding, "replace")
+            if form.name == "po":
+                text = _PO_FLAGS.sub("#", text)
+            else:
+                text = _XLIFF_STATE.sub(r"\1translated", text)
+                text = _UNIT_TAG.sub(lambda tag: _TOOL_STATE.sub("", tag[0]), text)
+            copies[file] = scratch / f"confirmed-{number}{plain_name(file).suffix}"
+            copies[file].write_bytes(text.encode(encoding))
+    return copies
 
 
 def _lines(name: str, text: Text) -> ScoredText:

@@ -96,7 +96,7 @@ def test_a_catalog_s_untranslated_messages_are_not_scored_however_the_lines_come
         for corpus in (reference, reference.parent):
             found = ldpt.evaluate(translations, reference=corpus, metrics="ter")
             assert found["systems"][0]["ter"]["score"] == 0
-    with pytest.raises(ldpt.InputError, match=r"no confirmed translation of 1 .* 'four'"):
+    with pytest.raises(ldpt.InputError, match=r"no translation of 1 .* 'four'"):
         ldpt.evaluate(catalog(tmp_path / "part.po", pairs[:1]), reference=reference)
     with pytest.raises(ldpt.InputError, match="this is a corpus"):
         ldpt.evaluate(shuffled, reference=["eins", "vier"])
@@ -135,3 +135,29 @@ def test_asian_text_gets_the_tokeniser_of_its_language(reference, translation, t
 def test_a_few_chinese_characters_do_not_change_the_tokeniser():
     lines = ["The city of 北京 is large."]
     assert "tok:13a" in ldpt.evaluate(lines, reference=lines)["signatures"]["bleu"]
+
+
+def test_the_drafts_of_a_catalog_are_scored_each_against_its_own_message(tmp_path):
+    pairs = [("", "one", ""), ('msgctxt "b"\n', "one", "eins"), ("", "two", "zwei")]
+    reference = catalog(tmp_path / "de.po", pairs)
+    drafts = [("#, fuzzy\n", "one", "ein"), ('#, fuzzy\nmsgctxt "b"\n', "one", "eins")]
+    output = catalog(tmp_path / "out.po", [*drafts, ("", "two", "")])
+    assert ldpt.evaluate(output, reference=reference)["systems"][0]["ter"]["score"] == 50
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<xliff version="1.2"><file source-language="en" target-language="de"><body>'
+        '<trans-unit id="1"><source>one</source><target state-qualifier="mt-suggestion" '
+        'state="needs-review-translation">eins</target></trans-unit></body></file></xliff>',
+        '<xliff version="2.0" srcLang="en" trgLang="de"><file id="f"><unit id="1">'
+        '<segment state="initial" subState="ldpt:needs-review"><source>one</source>'
+        "<target>eins</target></segment></unit></file></xliff>",
+    ],
+    ids=["1.2", "2.0"],
+)
+def test_the_drafts_of_an_xliff_file_are_scored(tmp_path, body):
+    (output := tmp_path / "out.xlf").write_text(body, "utf-16")
+    reference = catalog(tmp_path / "de.po", [("", "one", "eins")])
+    assert ldpt.evaluate(output, reference=reference)["systems"][0]["ter"]["score"] == 0
