@@ -1,24 +1,29 @@
 """`ldpt export`: a model as files for Moses, for neural toolkits, or for a translator."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ldpt import __version__
 from ldpt.analysis import queries
 from ldpt.analysis.queries import ModelLike
+from ldpt.corpus.formats import format_by_name, format_by_start
+from ldpt.corpus.options import CorpusOptions
+from ldpt.corpus.stored_units import UnitReader
+from ldpt.documents.filling import open_document
 from ldpt.exporters import moses_files, neural_toolkits
 from ldpt.exporters.glossary import write_glossary
 from ldpt.runtime.errors import SettingsError, check_choice
 from ldpt.runtime.files import StrPath
-from ldpt.runtime.jobs import start_job
+from ldpt.runtime.jobs import Job, start_job
+from ldpt.runtime.lines import read_blocks
 from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
 from ldpt.store.model import Model
 from ldpt.tables.text.pruning import Pruning
-from ldpt.text.preprocessor import Preprocessor
+from ldpt.text.preprocessing import Preprocessing
 
 MARKER = "export.json"
 # The formats that are one file each. A writer returns the number of entries.
@@ -49,7 +54,7 @@ def export(
 
     Args:
         format: One or more of "moses", "weights", "marian", "sockeye" and "glossary".
-        filter: A source text. Only the entries that can translate a part of it are written.
+        filter: Source lines, or a PO or XLIFF file. Only the entries that it can use are written.
         top: The most translations of a source phrase to keep, by p(e|f).
         min_probability: The least p(e|f) to keep.
         raw: False if `filter` is tokenised although the model was made from raw text.
@@ -75,7 +80,8 @@ def export(
             entries[file] = write(opened, draft / file)
         if filter is not None:
             preprocessing = None if raw is False else opened.manifest.preprocessing
-            sources = moses_files.store_phrases(job, filter, Preprocessor(preprocessing, "source"))
+            messages = _source_texts(job, Path(filter), preprocessing)
+            sources = moses_files.store_phrases(job, filter, messages, preprocessing)
             pruning = replace(pruning, sources=sources)
         if "moses" in formats:
             entries |= moses_files.write_tables(job, opened, pruning, draft)
@@ -93,3 +99,18 @@ def export(
     written = [f"{file} ({count:,} entries)" for file, count in entries.items()]
     log.info("Wrote %s: %s.", output, ", ".join(written) or "the word tables")
     return Path(output)
+
+
+def _source_texts(job: Job, file: Path, record: Preprocessing | None) -> Iterator[str]:
+    """The messages of a PO or XLIFF file, with their plurals, or the lines of any other."""
+    form = file.is_file() and (format_by_start(file) or format_by_name(file))
+    if not (form and form.name in ("po", "xliff")):
+        for _, block in read_blocks(file):
+            yield from block.decode().split("\n")[:-1]
+        return
+    options = CorpusOptions().following(record)
+    reader = UnitReader(file, options, job.fresh_folder("filter"), source_only=True)
+    yield from (unit.source for unit in reader.all_units())
+    if record and record.tokenise:  # what `translate` would fill, with its inline codes
+        for request in open_document(file, (record.source or "", record.target or "")).requests:
+            yield from request.sources

@@ -1,6 +1,8 @@
 """A stored model as the files of a Moses system, perhaps filtered to a text or pruned."""
 
 import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -15,13 +17,15 @@ from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.inventory import warn_if_changed
 from ldpt.runtime.jobs import Job
-from ldpt.runtime.lines import read_blocks
 from ldpt.runtime.progress import log
 from ldpt.store.joint_features import EXPORT_FOLDER
 from ldpt.store.model import Model
 from ldpt.tables.parts import write_part, write_text
 from ldpt.tables.text.pruning import Pruning, write_pruned
 from ldpt.tables.text.word_tables import write_word_tables
+from ldpt.text.menu_keys import MARKERS
+from ldpt.text.messages import take_apart
+from ldpt.text.preprocessing import RAW_VERSION, Preprocessing
 from ldpt.text.preprocessor import Preprocessor
 
 _INPUT_LINES = 2_000  # cut into phrases at a time
@@ -36,19 +40,31 @@ def check_prunable(model: Model) -> None:
         raise InputError(model.path, None, "it has no phrase table to prune by", "Import it too.")
 
 
-def store_phrases(job: Job, text: StrPath, preprocessor: Preprocessor) -> Path:
+def store_phrases(
+    job: Job, name: StrPath, messages: Iterable[str], record: Preprocessing | None
+) -> Path:
     """Write the phrases of a source text as Parquet parts for `Pruning`, and return the folder."""
-    folder = job.fresh_folder("input")
-    lines = (line for _, block in read_blocks(text) for line in block.decode().split("\n")[:-1])
-    sentences = (preprocessor.tokenise(line).replace("\t", " ").split(" ") for line in lines)
-    sentences = (words for tokens in sentences if (words := [word for word in tokens if word]))
+    folder, sentences = job.fresh_folder("input"), filter(None, _decoded_forms(messages, record))
     number = 0
     while batch := list(islice(sentences, _INPUT_LINES)):
         write_part(input_phrases(batch).to_frame(), folder, number)
         number += 1
     if not number:
-        raise InputError(text, None, "it has no word to filter by", "Give the text to translate.")
+        raise InputError(name, None, "it has no word to filter by", "Give the text to translate.")
     return folder
+
+
+def _decoded_forms(messages: Iterable[str], record: Preprocessing | None) -> Iterator[list[str]]:
+    """The tokens that the decoder may get for each: as a line, or taken apart as a message."""
+    as_line = Preprocessor(record, "source")
+    as_message = Preprocessor(record and replace(record, version=RAW_VERSION), "source")
+    for text in messages:
+        tokens = as_line.tokenise(text.replace("\n", " ")).replace("\t", " ")
+        yield list(filter(None, tokens.split(" ")))
+        present = "".join(marker for marker in MARKERS if marker in text)
+        for markers in {"", present, *present} if record and record.tokenise else ():
+            for segment in take_apart(text, as_message.language, markers).segments:
+                yield as_message.words(segment.tokens)
 
 
 def write_tables(job: Job, model: Model, pruning: Pruning, folder: Path) -> dict[str, int]:

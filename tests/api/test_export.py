@@ -101,3 +101,28 @@ def test_a_model_that_lacks_what_is_asked_for_says_so(tmp_path, run, format):
     said = run("export", model, "--format", format, "-o", tmp_path / "export", status=1).output
     assert "this model from `ldpt import` has no" in said
     assert not (tmp_path / "export").exists()
+
+
+UNIT = '<trans-unit id="1"><source>Open <g id="1">the</g> caf&#233;</source></trans-unit>'
+FILTERED = {
+    "a.po": 'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\n"\n\n'
+    'msgid "Sa_ve"\nmsgstr ""\n\nmsgid "Open "\n"the\\tcafé"\nmsgstr ""\n\n'
+    'msgid "file"\nmsgid_plural "\\nfiles"\nmsgstr[0] ""\nmsgstr[1] ""\n',
+    "a.xlf": '<xliff version="1.2"><file source-language="en" target-language="es">'
+    f"<body>{UNIT}</body></file></xliff>",
+}
+
+
+@pytest.mark.parametrize("name", FILTERED)
+def test_a_model_filtered_by_a_file_translates_it_as_the_whole_one_does(tmp_path, name):
+    words = {"save": "guardar", "open": "abrir", "the": "el", "café": "bar", "files": "archivos"}
+    pairs = [(*pair, "0-0") for pair in (words | {"file": "archivo", "msgid": "nada"}).items()]
+    pairs += [("open the", "abre este", "0-0 1-1")] * 3
+    model = ldpt.train(pairs, output=tmp_path / "m", source="en", target="es", raw=True)
+    (file := tmp_path / name).write_text(FILTERED[name], "utf-8")
+    small = ldpt.export(model, output=tmp_path / "small", filter=file)
+    whole, filtered = tmp_path / f"whole-{name}", tmp_path / f"filtered-{name}"
+    ldpt.translate_file(file, config=model.path, output=whole)
+    ldpt.translate_file(file, config=small, output=filtered)
+    assert text(filtered) == text(whole) and "bar" in text(whole)
+    assert "nada" not in text(small / "phrase-table.gz")
