@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
+from ldpt.corpus.compatibility import check_languages
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import as_corpora
 from ldpt.documents.memory import write_memory
@@ -78,6 +79,8 @@ def rewrite(
     ):
         job.expect(["rewrite", seeds.fingerprint, settings])
         read = seeds.read(job, *([] if dev is None else [training_text(given.whole.ini)]))
+        for lines in read.originals:
+            check_languages(given.name, given.languages, lines.name, lines.languages)
         old = import_tables(job, given, needs_counts=not (mix or seeds.seeds))
         rewriter = SystemRewriter(job, str(given.name), seeds, read, settings, draft)
         tables = rewriter.write_tables(old)
@@ -105,7 +108,8 @@ def rewrite(
         output_system.write_system_ini(
             given, tables, read.bitext.target, manifest, draft, Path(output)
         )
-        write_sentences(job, read.bitext, seeds.seed_rows(read, ""), None, draft / "store/seed")
+        if not (draft / "store/seed").exists():  # a dev set is later compared with it
+            write_sentences(job, read.bitext, seeds.seed_rows(read, ""), None, draft / "store/seed")
         write_memory(job, seeds, read, "", draft)
         manifest.write(draft)
 

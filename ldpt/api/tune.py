@@ -13,7 +13,7 @@ from ldpt.runtime.files import StrPath
 from ldpt.runtime.outputs import output_file
 from ldpt.runtime.progress import log
 from ldpt.store.manifest import accept_edit
-from ldpt.store.training_text import models_of
+from ldpt.store.training_text import manifests_of
 from ldpt.tuning.decoding import Decoding
 from ldpt.tuning.dev_set import read_pairs
 from ldpt.tuning.rounds import tune_weights
@@ -42,9 +42,9 @@ def tune(
     decoding, ini = Decoding.of(rounds, stack, moses, threads), Ini.read(config)
     decoding.check(ini)
     options = CorpusOptions(**reading).following(ini.preprocessing)
-    for model in models_of(ini):
+    for manifest in manifests_of(ini).values():
         given = options.source, options.target
-        check_languages(ini.path, model.manifest.languages, "the command", given)
+        check_languages(ini.path, manifest.languages, "the command", given)
     settings.check_range("--random-seed", random_seed, 0, 2**32)
     inputs = [*system_files(ini), *corpus_files([dev], options)]
     with output_file(output, force=force, inputs=inputs) as draft:

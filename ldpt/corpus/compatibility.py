@@ -15,6 +15,7 @@ def check_languages(name: StrPath, own: Languages, other: StrPath, theirs: Langu
     """Refuse another direction, language or script. A suffix such as `src` names no language."""
     is_reversed = None not in own and list(own) == list(theirs)[::-1]
     if is_reversed or any(map(_differ, own, theirs)):
+        theirs = [code or mine for code, mine in zip(theirs, own, strict=True)]
         ours, given = (" into ".join(code or "?" for code in pair) for pair in (own, theirs))
         found = "not the other way" if is_reversed else f"but {other} has {given}"
         fix = "Check -s and -t, and that all models and corpora have the same languages."

@@ -1,7 +1,7 @@
 """Leaving out the pairs that a model has already: from new text, and from a dev set."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +29,7 @@ class TrainingText(NamedTuple):
 
     seed: Sequence[int | pl.LazyFrame] = ()
     mix: Sequence[int | pl.LazyFrame] = ()
+    checksums: Collection[str] = ()  # of training files whose text is not stored
 
 
 def held_out_only(job: Job, read: Corpora, dev: int, *systems: TrainingText) -> Corpora:
@@ -40,7 +41,9 @@ def held_out_only(job: Job, read: Corpora, dev: int, *systems: TrainingText) -> 
     rows, known = read.rows[dev], np.zeros(len(read.bitext), np.bool_)
     span = slice(rows.start, rows.stop)
     lengths = np.diff(read.bitext.source.offsets[rows.start : rows.stop + 1])
-    for seed, mix in systems:
+    files = {file["sha256"] for file in read.inputs[dev]["files"]}
+    for seed, mix, checksums in systems:
+        known[span] |= bool(files) and files <= {*checksums} and lengths > 0
         known[span] |= _found_in(seed, read, rows) & (lengths > 0)
         known[span] |= _found_in(mix, read, rows) & (lengths > _LABEL_WORDS)
     if not len(found := np.flatnonzero(known[span])):

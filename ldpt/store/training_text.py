@@ -1,25 +1,30 @@
 """The text that the models behind an ini were made from, as far as they store it."""
 
+from pathlib import Path
+
 import polars as pl
 
 from ldpt.corpus.known_pairs import TrainingText
 from ldpt.moses.ini import Ini
 from ldpt.moses.system import system_files
 from ldpt.store.integrity import has_store, parts_on_disk
-from ldpt.store.model import Model
+from ldpt.store.manifest import Manifest
 
 
-def models_of(ini: Ini | None) -> list[Model]:
-    """The models whose files an ini names."""
+def manifests_of(ini: Ini | None) -> dict[Path, Manifest]:
+    """Those of the models whose files an ini names, by their folders."""
     folders = dict.fromkeys(file.parent for file in system_files(ini)[1:]) if ini else {}
-    return [Model(folder) for folder in folders if has_store(folder)]
+    return {folder: Manifest.read(folder) for folder in folders if has_store(folder)}
 
 
 def training_text(ini: Ini | None) -> TrainingText:
-    """The stored seeds and mixes of those models."""
-    models = models_of(ini)
+    """The stored seeds and mixes of those models, and the checksums of what `train` read."""
+    manifests = manifests_of(ini)
 
     def frames(name: str) -> list[pl.LazyFrame]:
-        return [model._frame(name) for model in models if parts_on_disk(model.path, name)]
+        found = (parts_on_disk(folder, name) for folder in manifests)
+        return [pl.scan_parquet(parts, glob=False) for parts in found if parts]
 
-    return TrainingText(seed=frames("seed"), mix=frames("sentences"))
+    trained = (corpus for m in manifests.values() if m.command == "train" for corpus in m.inputs)
+    checksums = {file["sha256"] for corpus in trained for file in corpus.get("files", ())}
+    return TrainingText(frames("seed"), frames("sentences"), checksums)

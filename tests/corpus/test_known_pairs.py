@@ -50,3 +50,10 @@ def test_a_dev_set_of_which_too_little_is_left_is_refused(model, tmp_path):
     same = dict.fromkeys(("in_domain", "dev", "test"), files["seed"])
     with pytest.raises(ldpt.InputError, match="leaves 0"):
         ldpt.experiment(files["mix"], output=tmp_path / "e", **same)
+
+
+def test_a_file_that_train_read_is_no_dev_set(tmp_path):
+    (file := tmp_path / "a.tsv").write_text("\t".join(LABEL) + "\n")
+    model = ldpt.train([file, SEED], output=tmp_path / "m")
+    with pytest.raises(ldpt.InputError, match="leaves 0"):
+        ldpt.tune(file, config=model.path, output=tmp_path / "t.ini")
