@@ -4,13 +4,11 @@ import shutil
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, Union
 
 import numpy as np
-import polars as pl
 
 from ldpt.bitext import Bitext
-from ldpt.corpus.bitext_as_text import sentences_of
 from ldpt.corpus.reading import Corpora
 from ldpt.corpus.sentence_search import pair_hashes
 from ldpt.corpus.word_ids import offsets_of
@@ -19,16 +17,21 @@ from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.progress import log
 
+if TYPE_CHECKING:  # `ldpt nnjm` never loads it
+    import polars as pl
+
+Pairs: TypeAlias = Union[int, "pl.LazyFrame"]  # a corpus's number among those read, or stored text
+
 KNOWN = "known"  # the kind under which a manifest counts these skipped pairs
 _LABEL_WORDS = 7  # a pair with no more source words may be in any general corpus by chance
 _ENOUGH_PAIRS = 50
 
 
 class TrainingText(NamedTuple):
-    """What a system is made from. Each corpus is a number among those read, or a stored frame."""
+    """What a system is made from."""
 
-    seed: Sequence[int | pl.LazyFrame] = ()
-    mix: Sequence[int | pl.LazyFrame] = ()
+    seed: Sequence[Pairs] = ()
+    mix: Sequence[Pairs] = ()
     checksums: Collection[str] = ()  # of training files whose text is not stored
 
 
@@ -61,20 +64,29 @@ def held_out_only(job: Job, read: Corpora, dev: int, *systems: TrainingText) -> 
     return without_pairs(job, read, known, f"dev-{dev}")
 
 
-def _found_in(corpora: Sequence[int | pl.LazyFrame], read: Corpora, rows: range) -> Array:
+def _found_in(corpora: Sequence[Pairs], read: Corpora, rows: range) -> Array:
     """[rows]: whether one of the corpora has the same tokens on both sides."""
     found = np.zeros(len(rows), np.bool_)
-    if spans := [read.rows[corpus] for corpus in corpora if isinstance(corpus, int)]:
-        hashes = pl.Series(pair_hashes(read.bitext))
-        wanted, theirs = hashes[rows.start : rows.stop], [hashes[s.start : s.stop] for s in spans]
-        shared = (part.filter(part.is_in(wanted.implode())) for part in theirs)
-        found |= wanted.is_in(pl.concat(shared).implode()).to_numpy()
-    for frame in (corpus for corpus in corpora if not isinstance(corpus, int)):
-        sides = {side: getattr(read.bitext, side) for side in ("source", "target")}
-        pairs = pl.LazyFrame({n: sentences_of(s, rows).list.join(" ") for n, s in sides.items()})
-        met = frame.select(*sides).join(pairs.with_row_index(), list(sides)).select("index")
-        found[met.collect(engine="streaming")["index"].to_numpy()] = True
+    hashes = pair_hashes(read.bitext) if any(isinstance(c, int) for c in corpora) else found
+    for corpus in corpora:
+        if isinstance(corpus, int):
+            span = read.rows[corpus]
+            found |= np.isin(hashes[rows.start : rows.stop], hashes[span.start : span.stop])
+        else:
+            found[_stored_in(corpus, read.bitext, rows)] = True
     return found
+
+
+def _stored_in(frame: "pl.LazyFrame", bitext: Bitext, rows: range) -> Array:
+    """The places in `rows` of the pairs that a model's frame has."""
+    import polars as pl
+
+    from ldpt.corpus.bitext_as_text import sentences_of
+
+    sides = {"source": bitext.source, "target": bitext.target}
+    pairs = pl.LazyFrame({name: sentences_of(s, rows).list.join(" ") for name, s in sides.items()})
+    met = frame.select(*sides).join(pairs.with_row_index(), list(sides)).select("index")
+    return met.collect(engine="streaming")["index"].to_numpy()
 
 
 def without_pairs(job: Job, read: Corpora, known: Array, stage: str) -> Corpora:

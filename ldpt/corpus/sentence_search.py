@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import polars as pl
 import pyarrow.compute as pc
 
 from ldpt.bitext import Bitext, Side
@@ -51,5 +50,7 @@ def sentence_hashes(side: Side) -> Array:
 
 def pair_hashes(bitext: Bitext) -> Array:
     """[pairs]: 64 bits that are the same for pairs with equal tokens."""
-    sides = {"source": sentence_hashes(bitext.source), "target": sentence_hashes(bitext.target)}
-    return pl.DataFrame(sides).hash_rows().to_numpy()
+    hashes = sentence_hashes(bitext.source)
+    hashes *= np.uint64(0xD6E8FEB86659FD93)
+    hashes += sentence_hashes(bitext.target)
+    return hashes

@@ -133,7 +133,8 @@ def test_pairs_that_the_seed_has_are_counted_once_and_reported(tmp_path, caplog)
 def test_another_language_pair_is_refused_whether_given_or_stated_by_the_file(tmp_path):
     def table(source, target):
         file = tmp_path / f"{source}-{target}.tsv"
-        file.write_text(f"{source}\t{target}\talignment\nla pista\tthe track\t0-0 1-1\n")
+        header = "source\ttarget\talignment\tlanguage_pair"
+        file.write_text(f"{header}\nla pista\tthe track\t0-0 1-1\t{source}-{target}\n")
         return file
 
     given = ldpt.adapt(NEW, in_domain=NEW, output=tmp_path / "given", **QUICK)

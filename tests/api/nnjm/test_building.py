@@ -241,7 +241,8 @@ def test_every_command_runs_on_raw_text_and_remembers_how(tmp_path, run, monkeyp
     monkeypatch.chdir(tmp_path)
     (tmp_path / "raw.es").write_text("Hola, Mundo.\n" * 20)
     (tmp_path / "raw.en").write_text("Hello, World.\n" * 20)
-    common = ["--in-domain", "raw", "--dev", "raw", "--epochs", 1]
+    (tmp_path / "dev.tsv").write_text("Hola.\tHello.\n")
+    common = ["--in-domain", "raw", "--dev", "dev.tsv", "--epochs", 1]
     run("nnjm", "train", "raw", "--raw", *common, *FLAGS, "-s", "es", "-t", "en", "-o", "a")
     run("nnjm", "finetune", "a", *common, "-o", "b")
     run("nnjm", "fuse", "a", "b", "--output-only", *common, "-o", "c")
