@@ -79,7 +79,8 @@ def open_task(
     folder, files = Path(output).resolve(), corpus_files(corpora, options)
     if fault := paths.unwritable(folder):
         raise paths.refusal(folder, fault)
-    given = {"options": asdict(options), "sha256": [checksum(file) for file in files]}
+    stated = json.loads(json.dumps({k: v for k, v in asdict(options).items() if v != ()}))
+    given = {"options": stated, "sha256": [checksum(file) for file in files]}
     if force or not (folder / _MARKER).is_file():
         with output_folder(output, marker=_MARKER, force=force, inputs=[*files, *others]) as draft:
             log.info("Preparing the corpora and their language models.")
