@@ -106,7 +106,7 @@ class _Units:
         return given
 
     def _by_source(self, other: "_Units", drafts: bool) -> ScoredText:
-        ours, theirs, lines = self._by_sentence(), other._by_sentence(), {}
+        ours, theirs, lines = self._by_sentence(), other._by_sentence(), dict[int, str]()
         for source, units in ours.items():
             found = [other.targets[k] for k in theirs.get(source, ())]
             wanted = [k for k in units if self.targets[k]]
