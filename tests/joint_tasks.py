@@ -22,6 +22,11 @@ def write_pairs(stem, pairs):
     return stem
 
 
+def read_pairs(stem):
+    files = (stem.with_name(f"{stem.name}.{suffix}") for suffix in ("xx", "yy", "align"))
+    return list(zip(*(file.read_text().splitlines() for file in files), strict=True))
+
+
 def write_planted(stem, pairs, first, seed, rare=0):
     """Word-for-word pairs, and then `rare` pairs that each have two words of their own."""
     random, lines = np.random.default_rng(seed), []

@@ -4,7 +4,16 @@ import pytest
 @pytest.fixture(scope="session")
 def task(tmp_path_factory):
     """A folder with the planted corpora, and the models `inside` and `outside`."""
-    from joint_tasks import INSIDE, OUTSIDE, QUICK, READING, TINY, write_planted
+    from joint_tasks import (
+        INSIDE,
+        OUTSIDE,
+        QUICK,
+        READING,
+        TINY,
+        read_pairs,
+        write_pairs,
+        write_planted,
+    )
 
     from ldpt import nnjm
 
@@ -14,6 +23,8 @@ def task(tmp_path_factory):
         {"seed": 400, "dev": 200, "test": 300, "more": 500}.items(), 1
     ):
         write_planted(folder / name, pairs, INSIDE, seed, rare=3)
+    seen = set(read_pairs(folder / "seed"))  # by chance; they would be left out of the dev set
+    write_pairs(folder / "dev", [pair for pair in read_pairs(folder / "dev") if pair not in seen])
     for model, corpus in (("inside", "seed"), ("outside", "mix")):
         nnjm.train(
             folder / corpus,
