@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
+from ldpt.corpus.compatibility import check_languages
+from ldpt.corpus.known_pairs import KNOWN
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.quick_checks import warn_about
 from ldpt.corpus.reading import as_corpora, corpus_files
@@ -69,6 +71,8 @@ def update(
         with job.timed("stored-text"):
             stored = StoredText.of(old, job.fresh_folder("stored"))
         read, rows = stored.with_corpora(job, added, options)
+        for corpus in read.originals:
+            check_languages(given.name, given.languages, corpus.name, corpus.languages)
         warn_about(read, mix=[0], seeds=range(1, 1 + len(added)))
         manifest = UpdatedModelWriter(job, old, stored, read, rows, draft).write()
         extend_memory(job, old, read, added, draft)
@@ -82,6 +86,8 @@ def update(
         f"{manifest.tables[0].entries - old.manifest.tables[0].entries:,}",
         ini.path,
     )
+    if known := sum(record.get("skipped", {}).get(KNOWN, 0) for record in read.inputs):
+        log.info("%s pairs were in the seed already, and are not counted again.", f"{known:,}")
     if "nnjm" in manifest.summary:
         log.info("The joint model stays as it is. `ldpt nnjm finetune` trains it further.")
     return Model(output)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow.compute as pc
 
-from ldpt.bitext import Side
+from ldpt.bitext import Bitext, Side
 from ldpt.corpus.word_ids import strings_of
 from ldpt.runtime.kernels import Array, kernel
 
@@ -45,4 +45,12 @@ def sentence_hashes(side: Side) -> Array:
     hashes = np.empty(len(side), np.uint64)
     for rows, tokens, offsets in _shards(side):
         _hash_sentences(tokens, offsets, hashes[rows])
+    return hashes
+
+
+def pair_hashes(bitext: Bitext) -> Array:
+    """[pairs]: 64 bits that are the same for pairs with equal tokens."""
+    hashes = sentence_hashes(bitext.source)
+    hashes *= np.uint64(0xD6E8FEB86659FD93)
+    hashes += sentence_hashes(bitext.target)
     return hashes

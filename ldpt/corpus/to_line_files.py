@@ -10,7 +10,6 @@ import numpy as np
 
 from ldpt.corpus.finding_files import locate, missing_side
 from ldpt.corpus.formats.shared.units import Unit
-from ldpt.corpus.language_choice import TARGET
 from ldpt.corpus.line_files import ROLES, CorpusLines, LineFile
 from ldpt.corpus.message_cleaning import cleaned
 from ldpt.corpus.options import Corpus, CorpusOptions
@@ -129,11 +128,8 @@ def _line_files(
     name, parts = (reader.name, tuple(written.files)) if is_folder else (written.files[0][1], ())
     source, target, links = (LineFile(folder / r, name, folder / "lines", parts) for r in ROLES)
     lines = CorpusLines(reader.name, source, None, None, reader.format, reader.description)
-    lines = replace(
-        lines,
-        continues=folder / "continues",
-        variety=next(iter(reader.languages.labels_of(TARGET)), None),
-    )
+    stated = [next(iter(reader.languages.labels_of(side)), None) for side in (0, 1)]
+    lines = replace(lines, continues=folder / "continues", languages=stated)
     skipped = tuple(reader.skipped.problems)
     if source_only and not written.has_target:
         # A draft translation does not spoil its source.

@@ -88,9 +88,10 @@ def in_style_of(seed: CorpusLines, preprocessing: Preprocessing | None) -> Prepr
 
 def _in_variety_of(corpus: CorpusLines, preprocessing: Preprocessing) -> Preprocessing:
     """Under `-t zh`, a corpus that states `zh_TW` says which script and region the model has."""
-    tag, code = parse_tag(corpus.variety or ""), parse_tag(preprocessing.target or "")
+    stated = corpus.languages[1]
+    tag, code = parse_tag(stated or ""), parse_tag(preprocessing.target or "")
     says_more = any(tag[1:]) and not any(code[1:])
-    return replace(preprocessing, variety=corpus.variety) if says_more else preprocessing
+    return replace(preprocessing, variety=stated) if says_more else preprocessing
 
 
 def _tokenise(

@@ -10,17 +10,20 @@ import os
 import re
 import secrets
 import shutil
+import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path, PurePosixPath
 
 from ldpt.runtime.errors import LdptError, SettingsError
-from ldpt.runtime.files import StrPath, atomic_file
+from ldpt.runtime.files import StrPath, atomic_file, copy_access
 from ldpt.runtime.interrupts import removed_on_abort
 from ldpt.runtime.inventory import MANIFEST, write_inventory, written_files
 from ldpt.runtime.progress import log
 
+STDOUT = "-"  # as the name of an output
 _MAX_NAME_BYTES = 240  # of the usual 255, since drafts and scratch folders add to the name
 _EDITABLE = "moses.ini"  # the one file of a model that a command may write on its own
 _MODEL_MARKERS = (MANIFEST, "export.json", "nnjm.json", "nplm.json")
@@ -72,7 +75,7 @@ def reserved_file(
         raise LdptError(f"{path} is not a regular file", "Give the path of a file to write.")
     protect_inputs(path, inputs)
     _protect_models(path, real)
-    with _locked(path, given.parent.resolve() / given.name):
+    with _locked(path, real):
         if given.exists() and not force:
             raise LdptError(f"{path} exists", "Add --force to replace it, or choose another file.")
         yield
@@ -82,7 +85,17 @@ def reserved_file(
 def output_file(
     path: StrPath, *, force: bool = True, inputs: Iterable[StrPath] = ()
 ) -> Iterator[Path]:
-    """Reserve `path`, and yield a draft that takes its place if the block finishes."""
+    """Reserve `path`, and yield a draft that takes its place if the block finishes.
+
+    For the name `STDOUT`, the finished draft goes to standard output.
+    """
+    if os.fspath(path) == STDOUT:
+        with tempfile.TemporaryDirectory(prefix="ldpt-") as scratch:
+            yield (draft := Path(scratch, "output"))
+            sys.stdout.flush()
+            with draft.open("rb") as stream:
+                shutil.copyfileobj(stream, sys.stdout.buffer)
+        return
     with (
         reserved_file(path, force=force, inputs=inputs),
         atomic_file(path) as draft,
@@ -101,6 +114,10 @@ def output_folder(
     it, which shows that it is an output of the same kind. Files that ldpt did not write there
     move into the new folder.
     """
+    if os.fspath(path) == STDOUT:
+        raise SettingsError(
+            "the output is a folder, so it cannot go to standard output", "Give -o a folder's name."
+        )
     check_name(path)
     final = Path(path).resolve()
     protect_inputs(path, inputs)
@@ -113,15 +130,24 @@ def output_folder(
             _check_replaceable(Path(path), marker, force)
             for leftover in final.parent.glob(f".{glob.escape(final.name)}.new-????????"):
                 shutil.rmtree(leftover, ignore_errors=True)
-            draft.mkdir()
+            draft.mkdir(0o700 if final.exists() else 0o777)
             yield draft
             write_inventory(draft)
             if final.exists():
+                _keep_access(final, draft)
                 final.rename(old)
             draft.rename(final)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
             _retire(old, final)
+
+
+def _keep_access(old: Path, new: Path) -> None:
+    """Give all in the folder `new`, and then that folder, the modes of their namesakes in `old`."""
+    for path in (*new.rglob("*"), new):
+        twin = old / path.relative_to(new)
+        if twin.exists() and twin.is_dir() == path.is_dir() and not path.is_symlink():
+            copy_access(twin, path)
 
 
 def _new_draft(final: Path) -> Path:

@@ -45,6 +45,14 @@ class Manifest:
     ldpt_version: str = __version__
     files: Inventory = field(default_factory=dict, repr=False)  # none in format 1
 
+    @property
+    def languages(self) -> list[str | None]:
+        """Source and target as the last corpus that states them has them, or else as given."""
+        found = [self.source, self.target]
+        for stated in (record["languages"] for record in self.inputs if "languages" in record):
+            found = [label or code for label, code in zip(stated, found, strict=True)]
+        return found
+
     def table(self, name: str) -> StoredTable | None:
         return next((table for table in self.tables if table.name == name), None)
 
@@ -103,11 +111,12 @@ class Manifest:
 
 def accept_edit(file: Path) -> None:
     """Record the new checksum of a model's file that ldpt has rewritten. Ignore any other file."""
-    if file.name in read_inventory(file.parent) and (file.parent / MANIFEST).is_file():
-        manifest = Manifest.read(file.parent)
-        files = manifest.files | {file.name: record_of(file.parent, file.name)}
-        if files != manifest.files:
-            replace(manifest, files=files)._save(file.parent)
+    for path in (file, file.resolve()):  # a model may hold a link, or what it points at
+        if path.name in read_inventory(path.parent) and (path.parent / MANIFEST).is_file():
+            manifest = Manifest.read(path.parent)
+            files = manifest.files | {path.name: record_of(path.parent, path.name)}
+            if files != manifest.files:
+                replace(manifest, files=files)._save(path.parent)
 
 
 def _checksum(fields: dict[str, Any]) -> str:

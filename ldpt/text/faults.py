@@ -30,6 +30,7 @@ _NO_ARGUMENT = regex.compile(r"%%|~~|~%|\{\{|\}\}|'(?s:.*)")
 _TAG_NAME = regex.compile(r"</?([\w:.-]*)")
 _VOID = frozenset(("br", "hr", "img", "input", "wbr", "p", "li"))  # HTML need not close these
 _NUMBER = regex.compile(r"\d++(?:[.,'’ \u00a0\u202f]\d++)*+")
+_FREE_NUMBER = regex.compile(rf"(?<![\p{{Latin}}\d]){_NUMBER.pattern}")  # not that of Pos1 or MP3
 _ENGLISH_NUMBERS = (
     "zero; one first single once; two second double twice; three third triple; four fourth; "
     "five fifth; six sixth; seven seventh; eight eighth octal; nine ninth; ten tenth decimal; "
@@ -71,7 +72,8 @@ def invents_number(source: str, translation: str, syntax: MessageSyntax, languag
     known = {n for whole, parts in _numbers(source, syntax) for n in (whole, *parts)}
     named = _named_numbers(language)
     known |= {named.get(word, "") for word in regex.findall(r"\p{L}+", source.lower())}
-    return any(w not in known and not known >= parts for w, parts in _numbers(translation, syntax))
+    found = _numbers(translation, syntax, _FREE_NUMBER)
+    return any(whole not in known and not known >= parts for whole, parts in found)
 
 
 def same_arguments(first: str, second: str, syntax: MessageSyntax) -> bool:
@@ -140,9 +142,11 @@ def _lines(text: str) -> tuple[int, bool, bool]:
     return len(LINE_BREAK.findall(text)), text.startswith("\n"), text.endswith("\n")
 
 
-def _numbers(text: str, syntax: MessageSyntax) -> Iterator[tuple[str, set[str]]]:
+def _numbers(
+    text: str, syntax: MessageSyntax, pattern: regex.Pattern = _NUMBER
+) -> Iterator[tuple[str, set[str]]]:
     """Each number's digits, and its groups of digits. Those of placeholders and tags are none."""
-    for number in _NUMBER.findall(SYNTAX.sub("\0", directives(syntax.formats).sub("\0", text))):
+    for number in pattern.findall(SYNTAX.sub("\0", directives(syntax.formats).sub("\0", text))):
         groups = ["".join(str(int(c)) for c in group) for group in regex.findall(r"\d+", number)]
         yield "".join(groups).lstrip("0") or "0", {group.lstrip("0") or "0" for group in groups}
 

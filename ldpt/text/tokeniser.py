@@ -36,7 +36,7 @@ _BREAK = regex.compile(
     r"|body|qt|para|nl|xliff:break\d+)[\s/>])|\{\{~?\s*(?:[#/^]|else\b)|~[^~]*[\[\];{}]$|\\[nrt]$"
     r"|(?:\{[%{]|<%)-?\s*(?:if|elif|else|for|unless|range|plural|end\w*)\b(?!\s*\}\}(?<!end\s*..))"
 )
-_CODE_SIGN = regex.compile(r"[_\\@#]|::|->")  # such code takes in what touches it
+_CODE_SIGN = regex.compile(r"[_\\@#]|::")  # such code takes in what touches it
 # After %s a capital starts the next word. After any other directive its name may go on, as in %tY.
 _GOES_ON = regex.compile(rf"(?<=[A-Za-z])(?!(?<=s)\p{{Lu}}\p{{Ll}}|(?<=[$)]s)){NAME_LETTER}")
 _EMPHASIS = frozenset(("**", "*", "_"))  # Markdown's, which open and close alike
@@ -175,7 +175,7 @@ def _pattern(language: str, formats: tuple[str, ...]) -> Any:
     if language not in _ELIDING:  # the second half of don't, or the ending in %s's
         start += rf"|(?<={_LETTER}|\}}){apostrophe}(?={_LETTER})"
     kinds = {
-        "sign": rf"(?=[$@#%]|\w++[(\[<])(?:{LONG_SIGN})",
+        "sign": rf"(?=[$@#%]|\w++(?:[(\[<]|->))(?:{LONG_SIGN})",
         "tag": rf"(?:(?=[<\[\]{{*_!^])|(?=\p{{Cf}})(?!{PLACEHOLDER.pattern}))"
         rf"(?:{TAG.pattern}|{LIGHT_TAG.pattern})",
         "directive": rf"(?=[%~]|'(?!'))(?:{directives(formats).pattern})",

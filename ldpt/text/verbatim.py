@@ -42,6 +42,7 @@ _ARGUMENTS = "|".join(
 # These signs start like a placeholder or a word, and so are tried before those.
 LONG_SIGN = "|".join(
     (
+        r"(?<![\w-])[a-z]\w{0,63}+->[a-z_]\w*+",  # a field, and not a menu's File->Open
         r"%<(?:[^%\n]|%[^>\n]){0,200}+%>",  # GCC's quoted code
         rf"(?:[$@#]|%(?=\w{{4}}))(?!\d){_NAME}(?:\([^()\n]{{0,200}}\)|\[[^\s\[\]]{{0,64}}\]|\.{_NAME})",
         rf"(?<![\w'’-])[a-z]\w{{0,63}}+"  # open(file), but not file(s)

@@ -1,10 +1,13 @@
 """Preparing what `combine` works on: models that match, the dev set's tables, and word counts."""
 
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from ldpt.corpus.compatibility import check_languages, check_tokens
+from ldpt.corpus.known_pairs import held_out_only
 from ldpt.corpus.options import Corpus, CorpusOptions
 from ldpt.corpus.quick_checks import warn_about
 from ldpt.corpus.reading import read_corpora
@@ -13,21 +16,22 @@ from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.progress import log
 from ldpt.store.input_tables import InputSystem, counted_tables
+from ldpt.store.training_text import training_text
 from ldpt.tables.layout import PHRASE_SCORES
 from ldpt.tables.merge.combining import Combination
 from ldpt.tables.merge.stored_tables import CONTEXTS, ModelTables
 from ldpt.tables.merge.word_counts import WordCounts, has_word_column
 from ldpt.tables.settings import EVIDENCE, TableSettings
 from ldpt.tables.train.index import build_index
-from ldpt.text.preprocessing import same_tokens
 
 
 def common_options(inputs: list[InputSystem], options: CorpusOptions) -> CorpusOptions:
-    """How to read the dev set for these models. It warns of differences and of unread tables."""
+    """How to read the dev set for these models. Models that do not match are refused."""
+    for first, second in combinations(inputs, 2):
+        check_languages(second.name, second.languages, first.name, first.languages)
+        check_tokens(second.name, second.preprocessing, first.name, first.preprocessing)
     for each in inputs:
         options = each.reading(options)
-        if not same_tokens(each.preprocessing, inputs[0].preprocessing):
-            log.warning("%s and %s differ in their preprocessing.", inputs[0].name, each.name)
         for reason in each.system.unread:
             log.warning("%s: left out %s.", each.name, reason)
     return options
@@ -82,11 +86,17 @@ def _scores(model: ModelTables) -> str:
 
 
 def dev_tables(
-    job: Job, work: Combination, dev: Corpus, options: CorpusOptions, settings: TableSettings
+    job: Job,
+    inputs: list[InputSystem],
+    work: Combination,
+    dev: Corpus,
+    options: CorpusOptions,
+    settings: TableSettings,
 ) -> tuple[ModelTables, dict[str, Any]]:
     """The plain tables of the dev set, and its entry among the manifest's inputs."""
     read = read_corpora(job, [dev], options)
     warn_about(read, mix=[], seeds=[0])
+    read = held_out_only(job, read, 0, *(training_text(each.whole.ini) for each in inputs))
     settings = replace(settings, reordering=work.orientations.name if work.orientations else "none")
     index = build_index(job, read.bitext, settings.max_phrase_length, settings.reordering_type)
     rows = np.flatnonzero(read.kept)
