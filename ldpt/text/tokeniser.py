@@ -37,8 +37,8 @@ _BREAK = regex.compile(
     r"|(?:\{[%{]|<%)-?\s*(?:if|elif|else|for|unless|range|plural|end\w*)\b(?!\s*\}\}(?<!end\s*..))"
 )
 _CODE_SIGN = regex.compile(r"[_\\@#]|::")  # such code takes in what touches it
-# After %s a capital starts the next word. After any other directive its name may go on, as in %tY.
-_GOES_ON = regex.compile(rf"(?<=[A-Za-z])(?!(?<=s)\p{{Lu}}\p{{Ll}}|(?<=[$)]s)){NAME_LETTER}")
+# After %s or %d a capital starts the next word. Any other directive may go on, as %tY does.
+_GOES_ON = regex.compile(rf"(?<=[A-Za-z])(?!(?<=[sd])\p{{Lu}}\p{{Ll}}|(?<=[$)]s)){NAME_LETTER}")
 _EMPHASIS = frozenset(("**", "*", "_"))  # Markdown's, which open and close alike
 _TAG_NAME = regex.compile(r"[\w:.-]+")
 _NUMBER = regex.compile(r"\.?\d[\d.,:/\u00a0\u202f-]*")
