@@ -19,7 +19,7 @@ from ldpt.decode.features.joint_model import mixture_at
 from ldpt.decode.n_best import read_lists
 from ldpt.moses.ini import Ini
 from ldpt.runtime.lines import read_lines
-from ldpt.store.joint_features import with_joint_models
+from ldpt.system.joint_features import with_joint_models
 from ldpt.tuning.joint_scores import joint_scores
 
 POP_LIMIT = 200

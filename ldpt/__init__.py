@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from ldpt.api.update import update as update
     from ldpt.documents.filling import FilledFile as FilledFile
     from ldpt.store.model import Model as Model
-    from ldpt.store.model import load as load
+    from ldpt.system.system import load as load
 
 __version__ = "0.1.0"
 
@@ -53,7 +53,7 @@ _HOMES = {
     "discover": "ldpt.api.discover",
     "Discovery": "ldpt.api.discover",
     "ini": "ldpt.api.ini",
-    "load": "ldpt.store.model",
+    "load": "ldpt.system.system",
     "lookup": "ldpt.api.lookup",
     "report": "ldpt.api.report",
     "rewrite": "ldpt.api.rewrite",

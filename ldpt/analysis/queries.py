@@ -8,6 +8,7 @@ import polars as pl
 from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.files import StrPath
 from ldpt.store.model import Model
+from ldpt.system.system import load
 from ldpt.text.preprocessing import SideName
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ PROBABILITY, BASE_PROBABILITY = "p_e_given_f", "base_p_e_given_f"
 
 
 def opened(model: ModelLike) -> Model:
-    return model if isinstance(model, Model) else Model(model)
+    return model if isinstance(model, Model) else load(model)
 
 
 def has_frame(model: Model, name: str) -> bool:

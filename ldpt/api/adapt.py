@@ -8,17 +8,24 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import as_corpora
-from ldpt.domains.adapted_model import AdaptedModelWriter, AdaptSettings, check_samples, summarise
+from ldpt.domains.adapted_model import (
+    AdaptedModelWriter,
+    AdaptSettings,
+    check_samples,
+    summarise,
+    unadapted,
+)
 from ldpt.domains.em.settings import EmSettings
 from ldpt.domains.em.weighting import learn_weights
 from ldpt.domains.seeds import ByDomain, SamplesByDomain, Seeds, TextByDomain
-from ldpt.runtime.errors import needs_extra
+from ldpt.runtime.errors import SettingsError, needs_extra
 from ldpt.runtime.files import Paths, StrPath, stamps
 from ldpt.runtime.jobs import start_job
 from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.resources import Resources, limit_spinning
 from ldpt.runtime.side_work import meanwhile
-from ldpt.store.finishing import finish, suggest_next
+from ldpt.runtime.timings import recorded_timings
+from ldpt.store import sequence_models
 from ldpt.store.language_models import LanguageModelOptions
 from ldpt.store.manifest import MANIFEST
 from ldpt.store.model import Model
@@ -26,6 +33,8 @@ from ldpt.tables.layout import BEST_REORDERING, DEFAULT_REORDERING
 from ldpt.tables.settings import ADAPTED_SMOOTHING, EVIDENCE, Adaptation, TableSettings
 from ldpt.tables.train.index import build_index
 from ldpt.translation.memory import write_memory
+from ldpt.tuning.dev_set import HeldOutText
+from ldpt.tuning.finishing import NewModel, Tuning, finish, say_what_was_made
 
 if TYPE_CHECKING:
     from ldpt.joint.adaptation import JointModelStage
@@ -54,6 +63,8 @@ def adapt(
     lm_text: Paths = (),
     lm_order: int = 4,
     no_lm: bool = False,
+    no_osm: bool = False,
+    no_tune: bool = False,
     nnjm: bool | Mapping[str, Any] = False,
     force: bool = False,
     threads: int | None = None,
@@ -66,8 +77,8 @@ def adapt(
 
     The sample of the domain is `in_domain` (a corpus or a list of them), a file of text in one
     language (`in_domain_source`, `in_domain_target`), or several of these. The preset "best" adds
-    an operation sequence model and a language model of word classes, and makes the orientations
-    hierarchical.
+    a language model of word classes, and makes the orientations hierarchical. The weights are tuned
+    on `dev` or on a part of the sample, unless `no_tune` or `no_lm` is set.
 
     Returns the `Model` in `output`. If the samples are dicts by name, there is a model in
     `output/NAME` for each, and a dict of them is returned. With `nnjm`, the ini also gets a neural
@@ -89,7 +100,10 @@ def adapt(
             adapt_reordering=adapt_reordering,
         ),
         LanguageModelOptions.of(lm, lm_text, lm_order, no_lm),
+        _sequence_models(preset, is_wanted=not (no_osm or no_lm)),
     )
+    if no_osm and preset == "best":
+        raise SettingsError("--preset best has an operation sequence model", "Leave out --no-osm.")
     check_samples(seeds, settings, nnjm=nnjm is not False)
     joint_stage = _joint_stage(nnjm, threads)
     resources = Resources.of(threads, memory, tmp_dir, scheduler)
@@ -101,6 +115,7 @@ def adapt(
             output, marker=DOMAINS if named else MANIFEST, force=force, inputs=inputs
         ) as draft,
         start_job(output, resources) as job,
+        recorded_timings(),
     ):
         job.expect(["adapt", seeds.fingerprint, settings, stamps(settings.language_models.files)])
         read = seeds.read(job)
@@ -115,14 +130,15 @@ def adapt(
         manifests = {}
         for domain, weights, lms in zip(sets.domains, learnt, general.result(), strict=True):
             folder, root = draft / domain.name, Path(output) / domain.name
-            manifests[domain.name] = writer.write(domain, weights, lms)
+            manifest = writer.write(domain, weights, lms)
             write_memory(job, seeds, read, domain.name, folder)
-            finish(manifests[domain.name], folder, root)
+            new = NewModel(manifest, folder)
             if joint_stage:
-                manifests[domain.name].summary["nnjm"] = joint_stage.add_to(
-                    draft, Path(output), job, read, domain, weights.weights
-                )
-                manifests[domain.name].write(folder, known=manifests[domain.name].files)
+                new = joint_stage.added_to(new, Path(output), job, read, domain, weights.weights)
+            text = HeldOutText.of_domain(read, domain, range(len(sets.mix)))
+            trial = partial(writer.write_without_held_out, domain, weights, lm_side)
+            tuning = Tuning(text, resources.threads, trial if text.is_of_seed else None, unadapted)
+            manifests[domain.name] = finish(job, new, root, None if no_tune or no_lm else tuning)
         if named:
             summaries = {name: manifest.summary for name, manifest in manifests.items()}
             (draft / DOMAINS).write_text(json.dumps(summaries, indent=2) + "\n")
@@ -131,8 +147,14 @@ def adapt(
         joint_stage.discard_checkpoints()
     for name, manifest in manifests.items():
         summarise(manifest, Path(output) / name)
-    suggest_next(manifest, Path(output) / name)
+        say_what_was_made(manifest, Path(output) / name)
     return {name: Model(Path(output) / name) for name in manifests} if named else Model(output)
+
+
+def _sequence_models(preset: str, *, is_wanted: bool) -> tuple[str, ...]:
+    if preset == "best":
+        return sequence_models.FILES
+    return (sequence_models.OPERATIONS,) * (is_wanted and preset == "default")
 
 
 def _joint_stage(wanted: bool | Mapping[str, Any], threads: int | None) -> "JointModelStage | None":

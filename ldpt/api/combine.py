@@ -15,12 +15,10 @@ from ldpt.runtime.jobs import start_job
 from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
-from ldpt.store.finishing import suggest_next
-from ldpt.store.input_tables import Given, InputSystem
 from ldpt.store.manifest import MANIFEST, Manifest
 from ldpt.store.model import Model
-from ldpt.store.moses_ini import write_ini
 from ldpt.store.user_lm import users_model
+from ldpt.system.input_tables import Given, InputSystem
 from ldpt.tables.layout import PHRASE_SCORES
 from ldpt.tables.merge.combining import (
     COUNTED,
@@ -34,6 +32,7 @@ from ldpt.tables.merge.stored_tables import ranges_of
 from ldpt.tables.settings import COMBINATIONS, TableSettings
 from ldpt.tables.smoothing import Smoothing
 from ldpt.tables.text.word_tables import write_word_tables
+from ldpt.tuning.finishing import NewModel, finish, say_what_was_made
 
 
 def combine(
@@ -123,8 +122,9 @@ def combine(
             summary=summary,
         )
         if work.phrases:
-            write_ini(manifest, draft, Path(output))
-        manifest.write(draft)
+            manifest = finish(job, NewModel(manifest, draft), output)
+        else:
+            manifest.write(draft)
 
     _summarise(manifest, output)
     return Model(output)
@@ -178,4 +178,4 @@ def _summarise(manifest: Manifest, output: StrPath) -> None:
             manifest.summary["cross_entropy_before"],
         )
     if manifest.table("phrases"):
-        suggest_next(manifest, output)
+        say_what_was_made(manifest, output)

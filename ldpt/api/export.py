@@ -14,6 +14,7 @@ from ldpt.corpus.stored_units import UnitReader
 from ldpt.documents.filling import open_document
 from ldpt.exporters import moses_files, neural_toolkits
 from ldpt.exporters.glossary import write_glossary
+from ldpt.moses.folders import EXPORT_RECORD, INI_FILE
 from ldpt.runtime.errors import SettingsError, check_choice
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.jobs import Job, start_job
@@ -22,11 +23,11 @@ from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
 from ldpt.store.model import Model
+from ldpt.system.system import System
 from ldpt.tables.text.pruning import Pruning
 from ldpt.text.preprocessing import Preprocessing
 from ldpt.translation.requests import Request
 
-MARKER = "export.json"
 # The formats that are one file each. A writer returns the number of entries.
 _WRITERS: dict[str, tuple[str, Callable[[Model, Path], int]]] = {
     "weights": ("weights.txt", neural_toolkits.write_weights),
@@ -53,6 +54,8 @@ def export(
 ) -> Path:
     """Write a model's files into the folder `output`, and return its path.
 
+    For Moses that is all that the model, or a tuned ini of it, needs. Its paths are relative.
+
     Args:
         format: One or more of "moses", "weights", "marian", "sockeye" and "glossary".
         filter: Source lines, or a PO or XLIFF file. Only the entries that it can use are written.
@@ -70,35 +73,41 @@ def export(
         moses_files.check_prunable(opened)
     resources = Resources.of(threads, memory, tmp_dir, scheduler)
     inputs = [opened.path / "store", *([] if filter is None else [filter])]
-    inputs += moses_files.named_files(opened)
+    config = Path(model) if Path(model).is_file() else opened.path / INI_FILE
+    system = System.open(config) if "moses" in formats and config.is_file() else None
+    inputs += system.files if system else []
+    preprocessing = system.preprocessing if system else opened.manifest.preprocessing
 
     with (
-        output_folder(output, marker=MARKER, force=force, inputs=inputs) as draft,
+        output_folder(output, marker=EXPORT_RECORD, force=force, inputs=inputs) as draft,
         start_job(output, resources) as job,
     ):
         entries = {}
         for file, write in (_WRITERS[name] for name in formats if name in _WRITERS):
             entries[file] = write(opened, draft / file)
         if filter is not None:
-            preprocessing = None if raw is False else opened.manifest.preprocessing
-            messages = _source_texts(job, Path(filter), preprocessing)
-            sources = moses_files.store_phrases(job, filter, messages, preprocessing)
+            of_text = None if raw is False else preprocessing
+            messages = _source_texts(job, Path(filter), of_text)
+            sources = moses_files.store_phrases(job, filter, messages, of_text)
             pruning = replace(pruning, sources=sources)
         if "moses" in formats:
             entries |= moses_files.write_tables(job, opened, pruning, draft)
-            moses_files.write_other_files(job, opened, draft, output)
+            moses_files.write_other_files(job, opened, system, draft)
         record = {
             "model": str(opened.path),
             "filter": filter and str(filter),
             "top": top,
             "min_probability": min_probability,
             "entries": entries,
+            "preprocessing": preprocessing and preprocessing.as_json(),
             "ldpt_version": __version__,
         }
-        (draft / MARKER).write_text(json.dumps(record, indent=2) + "\n")
+        (draft / EXPORT_RECORD).write_text(json.dumps(record, indent=2) + "\n")
 
     written = [f"{file} ({count:,} entries)" for file, count in entries.items()]
     log.info("Wrote %s: %s.", output, ", ".join(written) or "the word tables")
+    if system:
+        log.info("Start Moses in that folder, or run `ldpt ini` on it for absolute paths.")
     return Path(output)
 
 

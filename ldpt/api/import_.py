@@ -14,7 +14,8 @@ from ldpt.store.integrity import warn_of_changed_text
 from ldpt.store.manifest import MANIFEST, Manifest
 from ldpt.store.model import Model
 from ldpt.store.moses_import import store_system
-from ldpt.store.moses_ini import write_ini
+from ldpt.system.default_ini import default_ini
+from ldpt.system.system import System
 from ldpt.tables.text.word_tables import write_word_tables
 
 
@@ -34,7 +35,7 @@ def import_(
     found, resources = find_system(system), Resources.of(threads, memory, tmp_dir, scheduler)
     for folder in {file.parent for file in found.files}:
         warn_of_changed_text(folder)
-    preprocessing = found.ini.preprocessing if found.ini else None
+    preprocessing = System(found.ini).preprocessing if found.ini else None
     with (
         output_folder(output, marker=MANIFEST, force=force, inputs=found.files) as draft,
         start_job(output, resources) as job,
@@ -53,9 +54,9 @@ def import_(
         if found.ini:
             pairs = zip(found.tables, tables, strict=True)
             files = {text.feature.name: table.file for text, table in pairs if text.feature}
-            pointed_at(found.ini, files, output).write(draft / INI_FILE)
+            pointed_at(found.ini.with_preprocessing(None), files, output).write(draft / INI_FILE)
         elif manifest.table("phrases"):
-            write_ini(manifest, draft, Path(output))
+            default_ini(manifest, Path(output).resolve()).write(draft / INI_FILE)
         manifest.write(draft)
 
     held = [f"{table.file} ({table.entries:,} entries)" for table in tables] + list(found.words)

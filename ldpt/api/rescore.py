@@ -9,11 +9,11 @@ import numpy as np
 
 from ldpt.decode import texts
 from ldpt.decode.features.joint_model import JointModelFeature, mixture_at, mixture_of
-from ldpt.moses.ini import Ini
 from ldpt.moses.weights import NEW_WEIGHT
 from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.files import Paths, StrPath, as_paths
 from ldpt.runtime.lines import read_lines
+from ldpt.system.system import System
 from ldpt.text.preprocessor import Preprocessor
 from ldpt.translation.listed_translations import ListedTranslations
 from ldpt.tuning import rescoring
@@ -49,11 +49,12 @@ def rescore_lazily(
     raw: bool | None,
 ) -> Iterator[str]:
     """`rescore`, in bounded memory unless there is a reference."""
-    ini, models = None if config is None else Ini.read(config), as_paths(nnjm)
+    system = None if config is None else System.open(config)
+    ini, models = system and system.ini, as_paths(nnjm)
     features = ini.of_type(*JointModelFeature.types) if ini else []
     _check_weights(weights, len(features) + len(models))
     mixtures = [*map(mixture_of, features), *(mixture_at(Path(model)) for model in models)]
-    known = (ini and ini.preprocessing) or mixtures[0][0][1].preprocessing
+    known = (system and system.preprocessing) or mixtures[0][0][1].preprocessing
     preprocessing = texts.chosen_preprocessing(known, raw, config or models[0])
     source, target = (Preprocessor(preprocessing, side) for side in ("source", "target"))
     given = read_lines(input)

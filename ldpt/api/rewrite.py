@@ -7,7 +7,6 @@ from typing import Unpack
 from ldpt.corpus.compatibility import check_languages
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import as_corpora
-from ldpt.domains.em.records import write_sentences
 from ldpt.domains.rewrite import output_system
 from ldpt.domains.rewrite.old_tables import check_system, import_tables
 from ldpt.domains.rewrite.system_rewriter import SystemRewriter
@@ -18,12 +17,12 @@ from ldpt.runtime.files import StrPath
 from ldpt.runtime.jobs import start_job
 from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.resources import Resources
-from ldpt.store.input_tables import Given, InputSystem
 from ldpt.store.manifest import MANIFEST, Manifest
 from ldpt.store.model import Model
-from ldpt.store.training_text import training_text
+from ldpt.system.input_tables import Given, InputSystem
 from ldpt.tables.settings import ADAPTED_SCORES, ADAPTED_SMOOTHING, SCORES, TableSettings
 from ldpt.translation.memory import write_memory
+from ldpt.tuning.finishing import NewModel, finish, say_what_was_made
 
 
 def rewrite(
@@ -78,7 +77,7 @@ def rewrite(
         start_job(output, resources) as job,
     ):
         job.expect(["rewrite", seeds.fingerprint, settings])
-        read = seeds.read(job, *([] if dev is None else [training_text(given.whole.ini)]))
+        read = seeds.read(job, *([] if dev is None else [given.training_text]))
         for lines in read.originals:
             check_languages(given.name, given.languages, lines.name, lines.languages)
         old = import_tables(job, given, needs_counts=not (mix or seeds.seeds))
@@ -105,13 +104,12 @@ def rewrite(
             summary=tables[0].summary | {"held_out": seeds.held_out("")},
         )
         manifest.summary["not_adapted"] = output_system.not_adapted(given, old, tables, manifest)
-        output_system.write_system_ini(
+        ini = output_system.system_ini(
             given, tables, read.bitext.target, manifest, draft, Path(output)
         )
-        if not (draft / "store/seed").exists():  # a dev set is later compared with it
-            write_sentences(job, read.bitext, seeds.seed_rows(read, ""), None, draft / "store/seed")
         write_memory(job, seeds, read, "", draft)
-        manifest.write(draft)
+        manifest = finish(job, NewModel(manifest, draft, ini), output)
 
     output_system.summarise(manifest, tables, output)
+    say_what_was_made(manifest, output)
     return Model(output)

@@ -20,7 +20,6 @@ from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
 from ldpt.runtime.side_work import meanwhile
-from ldpt.store.finishing import finish, suggest_next
 from ldpt.store.language_models import LanguageModelOptions
 from ldpt.store.manifest import MANIFEST, Manifest
 from ldpt.store.model import Model
@@ -28,6 +27,7 @@ from ldpt.tables.layout import DEFAULT_REORDERING
 from ldpt.tables.settings import TableSettings
 from ldpt.tables.train.building import build_tables
 from ldpt.tables.train.index import build_index
+from ldpt.tuning.finishing import NewModel, finish, say_what_was_made
 
 _GREATEST_WEIGHT = 1e20  # keeps Float32 counts finite
 
@@ -93,7 +93,7 @@ def train(
             preprocessing=read.preprocessing,
             summary={"pairs": int(np.count_nonzero(counts[read.kept]))},
         )
-        finish(manifest, draft, output)
+        finish(job, NewModel(manifest, draft), output)
 
     log.info(
         "Wrote %s: %s phrase pairs from %s sentence pairs.",
@@ -101,7 +101,7 @@ def train(
         f"{manifest.tables[0].entries:,}",
         f"{manifest.summary['pairs']:,}",
     )
-    suggest_next(manifest, output)
+    say_what_was_made(manifest, output)
     return Model(output)
 
 

@@ -7,15 +7,15 @@ from ldpt.corpus.compatibility import check_languages
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import corpus_files
 from ldpt.decode import settings
-from ldpt.moses.ini import Ini
-from ldpt.moses.system import system_files
-from ldpt.runtime.files import StrPath
+from ldpt.moses.folders import is_self_contained
+from ldpt.runtime.errors import SettingsError
+from ldpt.runtime.files import StrPath, atomic_file
 from ldpt.runtime.outputs import output_file
 from ldpt.runtime.progress import log
 from ldpt.store.manifest import accept_edit
-from ldpt.store.training_text import manifests_of
+from ldpt.system.system import System
 from ldpt.tuning.decoding import Decoding
-from ldpt.tuning.dev_set import read_pairs
+from ldpt.tuning.dev_set import HeldOutText
 from ldpt.tuning.rounds import tune_weights
 
 _HOPELESS = 1.0  # a dev BLEU that is more likely a mistake than a result
@@ -25,7 +25,7 @@ def tune(
     dev: Corpus,
     *,
     config: StrPath,
-    output: StrPath,
+    output: StrPath | None = None,
     rounds: int = settings.ROUNDS,
     stack: int = settings.STACK,
     moses: StrPath | None = None,
@@ -34,30 +34,47 @@ def tune(
     threads: int | None = None,
     **reading: Unpack[Reading],
 ) -> Path:
-    """Write `config` again as `output`, with the weights that translate `dev` best.
+    """Find the weights that translate `dev` best, and return the ini that has them.
+
+    They are saved in the model, which keeps its former ini as moses.previous.ini. With `output`,
+    that file is written instead.
 
     With `moses`, that program decodes, so the system may have any features and binary models.
     Another `random_seed` gives another tuning run.
     """
-    decoding, ini = Decoding.of(rounds, stack, moses, threads), Ini.read(config)
-    decoding.check(ini)
-    options = CorpusOptions(**reading).following(ini.preprocessing)
-    for manifest in manifests_of(ini).values():
-        given = options.source, options.target
-        check_languages(ini.path, manifest.languages, "the command", given)
+    decoding, system = Decoding.of(rounds, stack, moses, threads), System.open(config)
+    decoding.check(ini := system.ini)
+    options = CorpusOptions(**reading).following(system.preprocessing)
+    check_languages(ini.path, system.languages, "the command", (options.source, options.target))
     settings.check_range("--random-seed", random_seed, 0, 2**32)
-    inputs = [*system_files(ini), *corpus_files([dev], options)]
-    with output_file(output, force=force, inputs=inputs) as draft:
-        result = ini.with_absolute_paths(Path(output).resolve().parent)
-        sources, references = read_pairs(dev, options, ini, decoding.threads)
-        with decoding.translator(ini, sources) as decoder:
-            tuned = tune_weights(ini, decoder, references, rounds, random_seed)
+    if output is None and not is_self_contained(ini.path.parent):
+        raise SettingsError(f"{ini.path} is not in a model, so it stays as it is", "Add -o FILE.")
+    target, former = (
+        (ini.path, ini.path.with_suffix(".previous.ini")) if output is None else (output, None)
+    )
+    inputs = [*system.files[output is None :], *corpus_files([dev], options)]
+    with output_file(target, force=force or output is None, inputs=inputs) as draft:
+        result = ini if former else ini.with_absolute_paths(Path(target).resolve().parent)
+        text = HeldOutText.read(dev, options, system, decoding.threads)
+        with decoding.translator(ini, text.sources) as decoder:
+            tuned = tune_weights(ini, decoder, text.references, rounds, random_seed)
+            translations = decoder.translations(tuned.weights, range(len(text.sources)))
         draft.write_bytes(result.with_weights(tuned.weights).text.encode())
-    accept_edit(Path(output))
-    log.info("Wrote %s. Dev BLEU: %.2f -> %.2f", output, tuned.history[0], tuned.bleu)
+        if former:
+            with atomic_file(former) as copy:
+                copy.write_bytes(ini.text.encode())
+    scores = {"tuned": text.scores(translations)}
+    accept_edit(Path(target), former, tuning={"text": text.description, "scores": scores})
+    log.info("Wrote %s. Dev BLEU: %.2f -> %.2f", target, tuned.history[0], tuned.bleu)
+    if former:
+        log.info("The former weights are in %s.", former)
+    elif system.home and Path(target).resolve() != system.home / "moses.ini":
+        log.info(
+            "%s keeps its own weights: give %s in its place, or leave out -o.", system.home, target
+        )
     if tuned.bleu < _HOPELESS:
         log.warning(
             "The translations have almost nothing in common with the references. Check that -s and "
             "-t are not swapped, and that the dev set is tokenised as the model's corpus was."
         )
-    return Path(output)
+    return Path(target)

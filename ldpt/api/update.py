@@ -10,17 +10,19 @@ from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.quick_checks import warn_about
 from ldpt.corpus.reading import as_corpora, corpus_files
 from ldpt.domains.stored_text import StoredText
-from ldpt.domains.updated_model import UpdatedModelWriter, write_moved_ini
+from ldpt.domains.updated_model import UpdatedModelWriter
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.jobs import start_job
 from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
-from ldpt.store.input_tables import InputSystem
 from ldpt.store.manifest import MANIFEST
 from ldpt.store.model import Model
+from ldpt.system.input_tables import InputSystem
+from ldpt.system.system import System
 from ldpt.translation.memory import extend_memory
+from ldpt.tuning.finishing import NewModel, finish
 
 
 def update(
@@ -76,8 +78,8 @@ def update(
         warn_about(read, mix=[0], seeds=range(1, 1 + len(added)))
         manifest = UpdatedModelWriter(job, old, stored, read, rows, draft).write()
         extend_memory(job, old, read, added, draft)
-        write_moved_ini(ini, old.path, draft, Path(output).resolve())
-        manifest.write(draft)
+        system = System(ini.with_preprocessing(None)).copied(draft, Path(output).resolve())
+        finish(job, NewModel(manifest, draft, system.ini), output)
 
     log.info(
         "Wrote %s: %s new sentence pairs gave %s new phrase pairs. It has the weights of %s.",

@@ -20,6 +20,7 @@ from ldpt.runtime.errors import InputError
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.lines import read_blocks
 from ldpt.runtime.progress import log
+from ldpt.system.system import System
 
 _TEXT_TABLES = ("PhraseDictionaryMemory", "LexicalReordering")
 
@@ -34,7 +35,7 @@ def caught(kind: str, check: Callable[[], Iterable[Problem]]) -> Iterator[Proble
 
 def check_ini(job: Job, path: Path) -> Iterator[Problem]:
     """The problems of an ini as Moses would read it, and of each file that it names."""
-    ini = Ini.read(path, as_written=True)
+    ini = System.open(path, as_written=True).ini
     form = " of the legacy form" * ini.legacy
     log.info("%s: an ini%s with %s features.", ini.path, form, len(ini.features))
     strays = Tally(str(ini.path))

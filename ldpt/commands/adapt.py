@@ -57,7 +57,7 @@ def _switch(part: str, what: str) -> Callable[[Any], Any]:
     metavar="[NAME=]CORPUS",
     multiple=True,
     callback=_by_domain,
-    help="In-domain pairs to calibrate the weights on.  [default: a part of the sample]",
+    help="In-domain pairs to calibrate and tune on.  [default: a part of the sample]",
 )
 @options.output_folder
 @corpus_options
@@ -65,7 +65,7 @@ def _switch(part: str, what: str) -> Callable[[Any], Any]:
     "--preset",
     type=click.Choice(PRESETS),
     default="default",
-    help="`best` adds models of operations and of word classes, and hierarchical orientations. "
+    help="`best` adds a language model of word classes, and hierarchical orientations. "
     "`paper` is the published model, without leave-one-out, background or calibration.",
 )
 @click.option("--iterations", type=int, metavar="N", help="Of EM.  [default: until it settles]")
@@ -75,6 +75,7 @@ def _switch(part: str, what: str) -> Callable[[Any], Any]:
 @_switch("reordering", "reordering table")
 @table_options.extraction(None)
 @table_options.language_models
+@table_options.finishing
 @adapt_options
 @options.machine
 @options.cluster

@@ -27,6 +27,7 @@ def _weights(_context: Any, _option: Any, texts: tuple[str, ...]) -> dict[str, l
 @click.option("--add-lm", metavar="FILE", multiple=True, help="Use this language model as well.")
 @click.option("--nnjm", metavar="DIR", multiple=True, help="Use this exported neural joint model.")
 @click.option("--feature", "features", metavar="LINE", multiple=True, help="Add to [feature].")
+@click.option("--drop", metavar="NAME", multiple=True, help="Remove this feature.")
 @click.option(
     "--weight",
     "weights",

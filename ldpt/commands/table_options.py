@@ -66,3 +66,7 @@ language_models = together(
     click.option("--lm-order", metavar="N", default=4, help="The order of the language models."),
     click.option("--no-lm", is_flag=True, help="Build no language model."),
 )
+no_tune = click.option("--no-tune", is_flag=True, help="Keep the starting weights.")
+finishing = together(
+    click.option("--no-osm", is_flag=True, help="Build no operation sequence model."), no_tune
+)

@@ -10,7 +10,9 @@ from ldpt.commands.corpus_options import corpus_options
 @click.command("tune")
 @click.argument("dev")
 @decoding_options.config
-@click.option("-o", "--output", required=True, metavar="FILE", help="The tuned ini to write.")
+@click.option(
+    "-o", "--output", metavar="FILE", help="The ini to write.  [default: the model's own]"
+)
 @options.force
 @corpus_options
 @decoding_options.tuning

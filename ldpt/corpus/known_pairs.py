@@ -64,6 +64,14 @@ def held_out_only(job: Job, read: Corpora, dev: int, *systems: TrainingText) -> 
     return without_pairs(job, read, known, f"dev-{dev}")
 
 
+def not_among(bitext: Bitext, rows: Array, seed: Array, mix: range) -> Array:
+    """Those of the rows that other rows do not repeat, by the rule of `held_out_only`."""
+    hashes = pair_hashes(bitext)
+    is_long = np.diff(bitext.source.offsets)[rows] > _LABEL_WORDS
+    in_mix = np.isin(hashes[rows], hashes[mix.start : mix.stop]) & is_long
+    return rows[~(in_mix | np.isin(hashes[rows], hashes[seed]))]
+
+
 def _found_in(corpora: Sequence[Pairs], read: Corpora, rows: range) -> Array:
     """[rows]: whether one of the corpora has the same tokens on both sides."""
     found = np.zeros(len(rows), np.bool_)

@@ -28,7 +28,8 @@ def edited(text: AnyStr, edits: Iterable[tuple[int, int, AnyStr]]) -> AnyStr:
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         parts += text[done:start], replacement
         done = end
-    return text[:0].join([*parts, text[done:]])
+    parts.append(text[done:])
+    return text[:0].join(parts)
 
 
 def length_limit(flags: Iterable[str]) -> int | None:

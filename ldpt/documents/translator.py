@@ -14,18 +14,18 @@ from ldpt.decode.external_moses import find_moses
 from ldpt.decode.n_best import in_parts
 from ldpt.decode.token_translator import TokenTranslator
 from ldpt.documents.filling import FilledFile, fill, open_document
-from ldpt.moses.ini import Ini
-from ldpt.moses.system import system_files
+from ldpt.moses.ini import JOINT_TYPES
 from ldpt.moses.weights import warn_if_degenerate
 from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.files import COMPRESSED, Paths, StrPath, as_paths
 from ldpt.runtime.outputs import output_file
 from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
+from ldpt.system.system import System
 from ldpt.text.preprocessing import RAW_VERSION, protecting
 from ldpt.text.verbatim import fenced_spans
 from ldpt.translation.glossary_files import read_glossary
-from ldpt.translation.memory import TranslationMemory, memory_of, stored_memory
+from ldpt.translation.memory import TranslationMemory, memory_of, read_memory
 from ldpt.translation.pipeline import TOO_LONG, Pipeline
 from ldpt.translation.requests import Request
 from ldpt.translation.token_lines import TokenLines
@@ -63,13 +63,16 @@ class TextTranslator:
                 "--interactive cannot be used with --moses, which is started anew for each batch",
                 "Leave out one of them.",
             )
-        self._n_best, self._distinct, ini = n_best, distinct, Ini.read(config)
+        self._n_best, self._distinct, system = n_best, distinct, System.open(config)
+        ini = system.ini
         warn_if_degenerate(ini)
-        record = protecting(texts.chosen_preprocessing(ini.preprocessing, raw, ini.path), protect)
-        options = CorpusOptions().following(ini.preprocessing)
+        record = protecting(
+            texts.chosen_preprocessing(system.preprocessing, raw, ini.path), protect
+        )
+        options = CorpusOptions().following(system.preprocessing)
         self._languages = options.source or "", (record and record.variety) or options.target or ""
         memories = [] if isinstance(tm, list | tuple) and not tm else as_corpora(tm)
-        self._inputs: list[StrPath] = [*system_files(ini), *as_paths(glossary)]
+        self._inputs: list[StrPath] = [*system.files, *as_paths(glossary)]
         self._inputs += corpus_files(memories, options)
         with tempfile.TemporaryDirectory(prefix="ldpt-") as scratch:
             terms = [
@@ -78,6 +81,11 @@ class TextTranslator:
                 for term in read_glossary(Path(file), options, Path(scratch))
             ]
             others = [memory_of(corpus, options, Path(scratch)) for corpus in memories]
+        if moses and ini.of_type(*JOINT_TYPES) and (terms or (record and record.masks)):
+            raise SettingsError(
+                "with a joint model, Moses aborts at a glossary's term or a placeholder",
+                "Leave out --moses, or give tokens with --no-raw and no glossary.",
+            )
         decoder = TokenTranslator(
             ini,
             stack=stack,
@@ -90,7 +98,8 @@ class TextTranslator:
         if record and record.tokenise and not (n_best or decoder.xml_input.is_on):
             # A model of version 1 has no masks in its tables, so they pass through as unknown.
             current = replace(record, version=RAW_VERSION)
-            memory = TranslationMemory(None if no_tm else stored_memory(ini), others)
+            stored = None if no_tm else system.memory
+            memory = TranslationMemory(read_memory(stored) if stored else None, others)
             self._messages = Pipeline(decoder.translate, current, terms, memory)
         elif others:
             fix = "Leave out --n-best." if n_best else _BUILD_RAW

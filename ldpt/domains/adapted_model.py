@@ -1,7 +1,6 @@
 """Writing the model of one domain once its sentence weights are known, and summarising it."""
 
-from dataclasses import asdict, dataclass
-from functools import partial
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +19,12 @@ from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.progress import log
 from ldpt.runtime.side_work import meanwhile
-from ldpt.store import sequence_models
-from ldpt.store.language_models import LanguageModelOptions
+from ldpt.store.language_models import IN_DOMAIN_FILE, LanguageModelOptions
 from ldpt.store.manifest import LanguageModel, Manifest
+from ldpt.store.sequence_models import write_sequence_models
+from ldpt.tables.layout import PHRASE_SCORES, LineLayout, ReorderingModel, StoredTable, base
 from ldpt.tables.settings import Adaptation, TableSettings
-from ldpt.tables.train.building import build_tables
+from ldpt.tables.train.building import BuiltTables, build_tables
 from ldpt.tables.train.index import PhraseIndex
 
 
@@ -36,6 +36,7 @@ class AdaptSettings:
     tables: TableSettings
     adaptation: Adaptation
     language_models: LanguageModelOptions
+    sequence_models: tuple[str, ...]  # those of `sequence_models.FILES` to write
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,29 +76,13 @@ class AdaptedModelWriter:
         """
         job, settings, read, seeds = self.job, self.settings, self.read, self.seeds
         (folder := self.draft / domain.name).mkdir(exist_ok=True)
-        weights = self.sets.weights(relevance.weights, domain.seed)
-        further = sequence_models.FILES if settings.em.preset == "best" else ()
-        if further:
-            within = job.within(f"best{domain.name}")
-            sequence_models.write_sequence_models(within, read.bitext, weights, folder)
-        beside = partial(self._write_sentences_and_lm, domain, relevance)
-        with meanwhile(job, "sentences and lm.in-domain", beside) as in_domain:
-            evidence = sample_evidence(
-                read.bitext,
-                weights,
-                self.sets.weights(0, domain.seed),
-                self.sets.weights(0, domain.own),
-                settings.adaptation,
-            )
-            built = build_tables(
-                job,
-                self.index,
-                weights,
-                settings.tables,
-                settings.adaptation,
-                folder,
-                evidence=evidence,
-            )
+        with job.timed("sentences"):
+            seed = seeds.seed_rows(read, domain.name)
+            write_records(job, read.bitext, relevance, seed, folder / "store")
+            for number in seeds.texts_of(domain.name).values():
+                rows = read.rows[number]
+                write_sentences(job, read.bitext, rows, None, folder / "store/monolingual")
+        built, in_domain = self._write_counted(job, domain, relevance, folder, text=True)
         preprocessing = read.preprocessing
         if domain.name in seeds.seeds:
             preprocessing = in_style_of(read.originals[seeds.seeds[domain.name][0]], preprocessing)
@@ -107,8 +92,8 @@ class AdaptedModelWriter:
             target=read.options.target,
             tables=built.tables,
             files=built.files,
-            language_models=general + in_domain.result(),
-            sequence_models=further,
+            language_models=general + in_domain,
+            sequence_models=settings.sequence_models,
             settings=asdict(settings.em)
             | asdict(settings.tables)
             | asdict(settings.adaptation)
@@ -126,22 +111,68 @@ class AdaptedModelWriter:
             },
         )
 
-    def _write_sentences_and_lm(
-        self, domain: Domain, relevance: SentenceWeights, job: Job
-    ) -> tuple[LanguageModel, ...]:
-        """Store the sentences with their weights, and write the in-domain language model."""
-        read, folder = self.read, self.draft / domain.name
-        with job.timed("sentences"):
-            seed = self.seeds.seed_rows(read, domain.name)
-            write_records(job, read.bitext, relevance, seed, folder / "store")
-            for number in self.seeds.texts_of(domain.name).values():
-                rows = read.rows[number]
-                write_sentences(job, read.bitext, rows, None, folder / "store/monolingual")
-        # A source sample gives the in-domain language model no text, so the best pairs stand in.
-        stand_ins = 0 if len(domain.sample_on(read.bitext.target)) else len(domain.sample)
-        chosen = in_domain_pairs(relevance.posteriors, relevance.weights, stand_ins)
-        text = read.bitext.target, self.sets.weights(chosen, domain.own)
-        return self.settings.language_models.write_in_domain(job, text, folder, domain.name)
+    def write_without_held_out(
+        self, domain: Domain, relevance: SentenceWeights, lm_text: Side | None, folder: Path
+    ) -> Manifest:
+        """Write what tuning needs of a model that lacks the held-out part of the seed."""
+        rest, job = replace(domain, seed=domain.training), self.job.within(f"trial{domain.name}")
+        text = self.read.bitext.target, self.sets.weights(1, rest.own)
+        general = self.settings.language_models.write_general(job, text, lm_text, folder)
+        built, in_domain = self._write_counted(job, rest, relevance, folder, text=False)
+        return Manifest(
+            command="adapt",
+            source=None,
+            target=None,
+            tables=built.tables,
+            language_models=general + in_domain,
+        )
+
+    def _write_counted(
+        self, job: Job, domain: Domain, relevance: SentenceWeights, folder: Path, *, text: bool
+    ) -> tuple[BuiltTables, tuple[LanguageModel, ...]]:
+        """Write all that is counted with the sentence weights: tables and n-gram models."""
+        settings, sets, bitext = self.settings, self.sets, self.read.bitext
+        weights = sets.weights(relevance.weights, domain.seed)
+
+        def write_n_gram_models(side_job: Job) -> tuple[LanguageModel, ...]:
+            own = side_job.within(f"n-grams{domain.name}")
+            write_sequence_models(own, bitext, weights, folder, settings.sequence_models)
+            # A source sample gives the language model no text, so the best pairs stand in.
+            stand_ins = 0 if len(domain.sample_on(bitext.target)) else len(domain.sample)
+            chosen = in_domain_pairs(relevance.posteriors, relevance.weights, stand_ins)
+            counted = bitext.target, sets.weights(chosen, domain.own)
+            return settings.language_models.write_in_domain(own, counted, folder, domain.name)
+
+        with meanwhile(job, "the in-domain n-gram models", write_n_gram_models) as in_domain:
+            samples = sets.weights(0, domain.seed), sets.weights(0, domain.own)
+            evidence = sample_evidence(bitext, weights, *samples, settings.adaptation)
+            built = build_tables(
+                job,
+                self.index,
+                weights,
+                settings.tables,
+                settings.adaptation,
+                folder,
+                text=text,
+                evidence=evidence,
+            )
+        return built, in_domain.result()
+
+
+def unadapted(manifest: Manifest) -> Manifest:
+    """The plain system of the same text, which an adapted model's `base_` columns hold."""
+
+    def plain(table: StoredTable) -> StoredTable:
+        model = table.reordering and ReorderingModel.named(table.reordering)
+        return replace(table, layout=LineLayout(base(*(model.columns if model else PHRASE_SCORES))))
+
+    return Manifest(
+        command="train",
+        source=None,
+        target=None,
+        tables=tuple(map(plain, {table.name: table for table in manifest.tables}.values())),
+        language_models=tuple(m for m in manifest.language_models if m.path != IN_DOMAIN_FILE),
+    )
 
 
 def in_domain_pairs(posteriors: Array, weights: Array, stand_ins: int) -> Array:

@@ -18,7 +18,7 @@ import numpy as np
 from ldpt.bitext import Bitext
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
-from ldpt.store.input_tables import counted_tables
+from ldpt.system.input_tables import counted_tables
 from ldpt.tables.evidence_scores import word_log_ratios
 from ldpt.tables.merge.stored_tables import ModelTables
 from ldpt.tables.settings import EVIDENCE, Adaptation, TableSettings

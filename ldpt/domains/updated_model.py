@@ -16,9 +16,6 @@ from ldpt.domains.stored_text import StoredText
 from ldpt.lm.arpa import read_unigrams
 from ldpt.lm.estimation import estimate
 from ldpt.lm.query import SPECIAL_WORDS
-from ldpt.moses import paths
-from ldpt.moses.folders import INI_FILE
-from ldpt.moses.ini import Ini
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.progress import log
@@ -26,6 +23,7 @@ from ldpt.store.language_models import IN_DOMAIN_FILE
 from ldpt.store.manifest import Manifest
 from ldpt.store.model import Model
 from ldpt.store.sequence_models import write_sequence_models
+from ldpt.system.system import copy_files
 from ldpt.tables.layout import StoredTable
 from ldpt.tables.merge.adding import add_counts
 from ldpt.tables.settings import Adaptation, TableSettings
@@ -54,12 +52,11 @@ class UpdatedModelWriter:
         old, seed = self.old.manifest, range(len(self.stored.weights), self.new.stop)
         for name in old.files or self._files_on_disk():
             if name.startswith(_KEPT_FOLDERS):
-                _copy(self.old.file(name), self.folder / name)
+                copy_files(self.old.file(name), self.folder / name)
         write_sentences(self.job, self.read.bitext, seed, None, self.folder / "store/seed")
         self._write_language_models()
-        if old.sequence_models:
-            weights = self._weights(self.stored.weights)
-            write_sequence_models(self.job, self.read.bitext, weights, self.folder)
+        weights = self._weights(self.stored.weights)
+        write_sequence_models(self.job, self.read.bitext, weights, self.folder, old.sequence_models)
         added: list[dict[str, Any]] = [
             record | {"role": "update"}
             for record, rows in zip(self.read.inputs, self.read.rows, strict=True)
@@ -76,7 +73,7 @@ class UpdatedModelWriter:
             settings=old.settings,
             inputs=[*old.inputs, *added],
             preprocessing=old.preprocessing,
-            summary=old.summary | {"added_pairs": total},
+            summary=old.summary | {"added_pairs": total, "seconds": {}},
         )
 
     def _files_on_disk(self) -> list[str]:
@@ -104,7 +101,7 @@ class UpdatedModelWriter:
                 log.warning(
                     "%s stays as it is: it has --lm-text, which a model does not store.", model.path
                 )
-                _copy(self.old.file(model.path), self.folder / model.path)
+                copy_files(self.old.file(model.path), self.folder / model.path)
             else:
                 chosen = in_domain_pairs(stored.posteriors, stored.weights, stand_ins)
                 weights = self._weights(
@@ -139,27 +136,3 @@ class UpdatedModelWriter:
             self.old._parts(table.name)  # verifies them
         stores = self.old.path / "store", scratch / "store"
         return add_counts(job, stores, tables, settings, adaptation, self.folder)
-
-
-def write_moved_ini(ini: Ini, old: Path, draft: Path, output: Path) -> None:
-    """Write `ini` into `draft`, which will become `output`, with its weights and other features.
-
-    A file of the folder `old` that it names is copied, unless the draft has a new one.
-    """
-
-    def moved(written: str) -> str:
-        for found in paths.search(ini.path, written)[:1]:
-            if found.is_relative_to(old):
-                name = found.relative_to(old)
-                if not paths.exists(draft / name):
-                    _copy(paths.with_ending(found), draft / name)
-                found = output / name
-            return paths.spell(found, output)
-        return written
-
-    ini.with_paths(moved).write(draft / INI_FILE)
-
-
-def _copy(old: Path, new: Path) -> None:
-    new.parent.mkdir(parents=True, exist_ok=True)
-    (shutil.copytree if old.is_dir() else shutil.copyfile)(old, new)

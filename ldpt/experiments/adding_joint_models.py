@@ -11,7 +11,7 @@ from ldpt.nnjm.arrays import is_stored_model
 from ldpt.nnjm.nplm import MODEL_FILE
 from ldpt.nnjm.settings import WORD_BONUS
 from ldpt.runtime.files import stamps
-from ldpt.store.moses_ini import free_name
+from ldpt.system.default_ini import free_name
 
 
 def model_file(model: Path) -> Path:

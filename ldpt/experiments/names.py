@@ -14,7 +14,8 @@ _NOTHING_ADAPTED: dict[str, Any] = {
     "adapt_reordering": False,
 }
 
-COUNTED = ("in-domain", "mix", "unsmoothed", "concatenation", "moore-lewis")
+PLAIN = ("in-domain", "mix", "unsmoothed")  # as Moses trains them; the others get our features
+COUNTED = (*PLAIN, "concatenation", "moore-lewis")
 COMBINED = {
     "interpolation": "linear",
     "instance-weighting": "instance-weighting",

@@ -11,6 +11,7 @@ from ldpt.moses.ini import Ini
 from ldpt.moses.system import system_files
 from ldpt.runtime.errors import SettingsError, check_choice
 from ldpt.runtime.files import StrPath
+from ldpt.system.system import System
 
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 
@@ -33,7 +34,7 @@ class OwnSystems:
             if names.count(name) > 1 or name in (SYSTEMS if name in configs else ()):
                 raise SettingsError(f"the name {name} is taken", "Choose another.")
         return cls(
-            {name: Ini.read(path) for name, path in configs.items()},
+            {name: System.open(path).ini for name, path in configs.items()},
             {name: Path(path).resolve() for name, path in nnjm.items()},
         )
 

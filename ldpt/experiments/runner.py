@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ldpt import __version__
 from ldpt.experiments.adding_joint_models import with_model
 from ldpt.experiments.joint_models import JointModelBuilder
 from ldpt.experiments.models import TableModels
-from ldpt.experiments.names import BEST
+from ldpt.experiments.names import BEST, PLAIN
 from ldpt.experiments.own_systems import OwnSystems
 from ldpt.experiments.task import ExperimentTask, read_record
 from ldpt.moses.ini import Ini
@@ -21,7 +22,8 @@ from ldpt.moses.weights import carried_over
 from ldpt.runtime.files import stamps
 from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.progress import log
-from ldpt.store.sequence_models import with_sequence_models
+from ldpt.store.sequence_models import FILES, OPERATIONS, with_sequence_models
+from ldpt.system.system import System
 from ldpt.tuning.decoding import Decoding
 from ldpt.tuning.rounds import tune_weights
 
@@ -87,6 +89,7 @@ class ExperimentRunner:
         trained = set(joint) - {*self.own.joint_models, BEST}
         return ({"nnjm": str(self.joint_models.sizes)} if trained else {}) | {
             "smoothing": None if is_own or tables == "unsmoothed" else self.smoothing,
+            "release": __version__,
             "rounds": self.decoding.rounds,
             "stack": self.decoding.stack,
             "moses": self.decoding.moses and str(self.decoding.moses),
@@ -99,14 +102,28 @@ class ExperimentRunner:
         if tables in self.own.inis:
             ini = self.own.inis[tables].with_absolute_paths()
         else:
-            ini = Ini.read(self.tables.get(tables, self.smoothing, hierarchical=BEST in joint))
+            ini = System.open(
+                self.tables.get(tables, self.smoothing, hierarchical=BEST in joint)
+            ).ini
             ini = ini.with_preprocessing(self.task.preprocessing)
+            if tables not in PLAIN:
+                ini = self._with_default_features(ini, has_best=BEST in joint)
         for network in joint:
             if network == BEST and BEST not in self.own.joint_models:
-                ini = with_sequence_models(ini, self.tables.sequence_models())
+                ini = with_sequence_models(ini, self.tables.sequence_models(FILES))
                 continue
             model = self.own.joint_models.get(network) or self.joint_models.get(network)
             ini = with_model(ini, model, self.decoding.moses and self.task.folder / "exports")
+        return ini
+
+    def _with_default_features(self, ini: Ini, *, has_best: bool) -> Ini:
+        """A peer gets the operation model of `adapt`, and its count of unknown words."""
+        if not (has_best or ini.of_type("OpSequenceModel")):
+            files = (OPERATIONS,)
+            ini = with_sequence_models(ini, self.tables.sequence_models(files), files)
+        *_, seed = ini.of_type("KENLM")
+        if seed.is_of_words and "oov-feature" not in seed.options:
+            ini = ini.with_changed(seed.name, {"oov-feature": 1}, [*ini.weights[seed.name], 0])
         return ini
 
     def _start(self, name: str, number: int, ini: Ini) -> Ini:
@@ -122,7 +139,7 @@ class ExperimentRunner:
             earlier.append(self.baseline)
         for file in (self._run(other, number).ini for other in earlier):
             if file.is_file():
-                return ini.with_weights(carried_over(Ini.read(file), ini))
+                return ini.with_weights(carried_over(System.open(file).ini, ini))
         return ini
 
     def _tune_and_test(self, name: str, numbers: Sequence[int], recipe: dict[str, Any]) -> None:

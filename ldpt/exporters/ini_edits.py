@@ -2,24 +2,22 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ldpt.decode.features import score_count
 from ldpt.decode.features.language_model import LanguageModelFeature
 from ldpt.moses import paths
-from ldpt.moses.folders import INI_FILE
 from ldpt.moses.ini import TABLE_TYPES, Ini
 from ldpt.moses.ini_syntax import Feature, Value, read_features
 from ldpt.moses.weights import new_weight, warn_if_degenerate, weight_scale
-from ldpt.runtime.errors import InputError, LdptError, SettingsError
+from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.outputs import protect_inputs
 from ldpt.runtime.progress import log
 from ldpt.store.manifest import Manifest
-from ldpt.store.moses_ini import LM_WEIGHT, model_ini, with_language_models
 from ldpt.store.user_lm import users_model
+from ldpt.system.default_ini import LM_WEIGHT, default_ini, with_language_models
 from ldpt.tables.layout import EVIDENCE_SCORES, PHRASE_SCORES
 
 _USUAL, _MORE = len(PHRASE_SCORES), len(EVIDENCE_SCORES)
@@ -51,41 +49,25 @@ class Placement:
         return paths.spell(file, self.working_folder)
 
 
-def present_ini(model: Path) -> Ini:
-    """The folder's ini with the paths of its present place, or the default one if it has none."""
-    if (model / INI_FILE).is_file():
-        return Ini.read(model / INI_FILE, as_written=True).relocated()
-    return default_ini(model)
+def reset_ini(model: Path, present: Ini | None) -> Ini:
+    """The ini that the model's manifest gives, with any further features of the present one."""
+    ini = default_ini(Manifest.read(model), model)
+    tables = (*TABLE_TYPES, "LexicalReordering")
+    models = _word_models(present) if present and not _word_models(ini) else []
+    ini = with_features_of(ini, present.without(*tables)) if present else ini
+    shared = {m.name: [round(LM_WEIGHT / len(models), 4), 0][: score_count(m)] for m in models}
+    return ini.with_weights(shared)
 
 
-def default_ini(model: Path) -> Ini:
-    """The ini that the model's manifest gives, with the starting weights of train-model.perl.
-
-    An imported system's language models are named only in its ini, and are taken from there.
-    """
-    manifest = Manifest.read(model)
-    ini = model_ini(manifest, model.resolve())
-    if manifest.language_models or not (model / INI_FILE).is_file():
-        return ini
-    try:
-        present = Ini.read(model / INI_FILE, as_written=True).relocated()
-        models = _word_models(present)
-        for feature in models:
-            options = " ".join(f"{key}={value}" for key, value in feature.options.items())
-            weights = [round(LM_WEIGHT / len(models), 4), 0][: score_count(feature)]
-            ini = ini.with_feature(f"{feature.type} name={feature.name} {options}", weights)
-    except LdptError as error:
-        log.warning("Any language models of the present ini are lost: %s. See --lm.", error.cause)
+def with_features_of(ini: Ini, other: Ini) -> Ini:
+    """Add those features of `other` whose names the ini lacks, with starting weights."""
+    names = {feature.name for feature in ini.features}
+    for feature in other.with_absolute_paths().features:
+        if feature.name not in names:
+            options = (f"{k}={v}" for k, v in feature.options.items() if k != "name")
+            line = " ".join([feature.type, f"name={feature.name}", *options])
+            ini = with_feature_line(ini, line, len(other.weights.get(feature.name, ())))
     return ini
-
-
-def warn_of_lost_features(model: Path, new: Ini) -> None:
-    """Name the features of a model's present ini that its default ini `new` has no match for."""
-    with suppress(LdptError):  # a reset is also the cure for a broken ini
-        kinds = {feature.type for feature in new.features}
-        present = Ini.read(model / INI_FILE, as_written=True).features
-        if lost := [feature.name for feature in present if feature.type not in kinds]:
-            log.warning("--reset leaves out %s. --feature adds a line again.", ", ".join(lost))
 
 
 def _word_models(ini: Ini) -> list[Feature]:
@@ -125,8 +107,8 @@ def with_users_lms(
     return with_language_models(ini, new, total)
 
 
-def with_feature_line(ini: Ini, line: str) -> Ini:
-    """Add a line of [feature] that the user typed, unless the ini has that feature already."""
+def with_feature_line(ini: Ini, line: str, scores: int = 0) -> Ini:
+    """Add a line of [feature], unless the ini has it. `scores` counts for an unknown type."""
     value = Value(Path("--feature"), 1, line.strip())
     if not value.tokens or "#" in line or "\n" in line or value.text.startswith("["):
         raise SettingsError(f"--feature cannot be {line!r}", "Give one line: Type key=value ...")
@@ -140,7 +122,10 @@ def with_feature_line(ini: Ini, line: str) -> Ini:
     if new.type.startswith(TABLE_TYPES):  # an alternative to the other tables
         path, table = len(ini.sections.get("mapping", [])), len(ini.of_type(*TABLE_TYPES))
         ini = ini.with_values("mapping", [f"{path} T {table}"])
-    return ini.with_feature(value.text, [new_weight(ini)] * (count or 0))
+    if new.type == "Generation":
+        ini = ini.with_values("mapping", [f"0 G {len(ini.of_type(new.type))}"])
+    weight = 0 if new.options.get("tuneable") == "false" else new_weight(ini)
+    return ini.with_feature(value.text, [weight] * (count or scores))
 
 
 def with_checked_weights(ini: Ini, weights: Mapping[str, Sequence[float]]) -> Ini:

@@ -8,18 +8,16 @@ from pathlib import Path
 
 from ldpt.analysis import queries
 from ldpt.decode.input_phrases import input_phrases
+from ldpt.exporters.moses2 import write_moses2_ini
 from ldpt.moses.folders import INI_FILE
-from ldpt.moses.ini import Ini
-from ldpt.moses.ini_syntax import Feature
-from ldpt.moses.paths import search, spell
-from ldpt.moses.system import pointed_at, system_files
+from ldpt.moses.paths import search, written_paths
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.inventory import warn_if_changed
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.progress import log
-from ldpt.store.joint_features import EXPORT_FOLDER
 from ldpt.store.model import Model
+from ldpt.system.system import EXPORTED_MEMORY, System
 from ldpt.tables.parts import write_part, write_text
 from ldpt.tables.text.pruning import Pruning, write_pruned
 from ldpt.tables.text.word_tables import write_word_tables
@@ -86,57 +84,19 @@ def write_tables(job: Job, model: Model, pruning: Pruning, folder: Path) -> dict
     return {table.file: rows for table, rows in zip(tables, kept, strict=True)}
 
 
-def named_files(model: Model) -> list[Path]:
-    """The files that a model's moses.ini names. Some may be the user's, outside the model."""
-    try:
-        return system_files(Ini.read(model.path / INI_FILE, as_written=True))
-    except InputError:
-        return []  # only an export for Moses needs the ini, and it reports the fault
-
-
-def write_other_files(job: Job, model: Model, folder: Path, output: StrPath) -> None:
-    """Write the word tables, the model's own language and joint models, and its moses.ini.
-
-    `folder` is the draft that will be renamed to `output`. The ini keeps any tuned weights.
-    """
+def write_other_files(job: Job, model: Model, system: System | None, folder: Path) -> None:
+    """Write the word tables and all else that the system needs, so that `folder` can be moved."""
     if queries.has_frame(model, "lexicon"):
         write_word_tables(job, model._parts("lexicon")[0].parent, folder)
-    own = [lm.path for lm in model.manifest.language_models if not Path(lm.path).is_absolute()]
-    own += model.manifest.sequence_models
-    for file in own:
-        warn_if_changed(model.path / file)
-        shutil.copyfile(model.path / file, folder / file)
-    if (model.path / INI_FILE).is_file():
-        _write_ini(model, own, folder, output)
-    else:
+    if system is None:
         warn_if_changed(model.path / INI_FILE)
-
-
-def _write_ini(model: Model, language_models: list[str], folder: Path, output: StrPath) -> None:
-    """Write the model's ini, with the paths of its own files pointing into `output`."""
-    ini = Ini.read(model.path / INI_FILE)
-    written = {f.name: f.options["path"] for f in ini.features if f.options.get("path")}
-    paths = {name: [*search(ini.path, path), Path(path)][0] for name, path in written.items()}
-    tables = {table.file for table in model.manifest.tables}
-    # The ini of a copied model may still name its first folder. Other systems' files stay theirs.
-    homes = [model.path, *[path.parent for path in paths.values() if path.name in tables][:1]]
-    files = {
-        name: path.name
-        for name, path in paths.items()
-        if path.name in (*tables, *language_models) and path.parent in homes
-    }
-    for feature in ini.of_type("BilingualNPLM"):
-        if paths[feature.name].parent in (home / EXPORT_FOLDER for home in homes):
-            ini = _with_joint_model(ini, feature, model, folder, Path(output).resolve())
-            files[feature.name] = f"{EXPORT_FOLDER}/{paths[feature.name].name}"
-    pointed_at(ini, files, output).write(folder / INI_FILE)
-
-
-def _with_joint_model(ini: Ini, feature: Feature, model: Model, folder: Path, root: Path) -> Ini:
-    """Copy the model's own joint model, and point at its vocabularies in `root`."""
-    for file in (model.path / EXPORT_FOLDER).iterdir():
-        warn_if_changed(file)
-    shutil.copytree(model.path / EXPORT_FOLDER, folder / EXPORT_FOLDER, dirs_exist_ok=True)
-    names = {key: Path(feature.option(key)).name for key in ("source_vocab", "target_vocab")}
-    moved = {key: spell(root / EXPORT_FOLDER / name, root) for key, name in names.items()}
-    return ini.with_changed(feature.name, moved)
+        return
+    if memory := system.memory:
+        shutil.copyfile(memory, folder / EXPORTED_MEMORY)
+    for feature in system.ini.features:
+        for path in written_paths(feature):
+            if not search(system.ini.path, path) and not (folder / Path(path).name).exists():
+                raise feature.error(f"{path} does not exist", "Restore it, or edit the ini.")
+    ini = system.copied(folder, None, whole=True).ini.with_preprocessing(None)
+    ini.write(folder / INI_FILE)
+    write_moses2_ini(ini, folder)

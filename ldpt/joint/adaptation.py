@@ -9,13 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ldpt.corpus.bitext_as_text import sentences_of
 from ldpt.corpus.reading import Corpora
-from ldpt.decode.settings import MAX_SENTENCE_WORDS
 from ldpt.domains.em.sentence_sets import Domain
 from ldpt.joint.dev_bleu import bleu_gains
 from ldpt.joint.writing import stored_from
-from ldpt.moses.folders import INI_FILE
 from ldpt.moses.ini import Ini
 from ldpt.moses.paths import spell
 from ldpt.nnjm.defaults import JointOptions
@@ -30,11 +27,13 @@ from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
-from ldpt.store.joint_features import EXPORT_FOLDER, with_joint_models
+from ldpt.system.default_ini import default_ini
+from ldpt.system.joint_features import EXPORT_FOLDER, with_joint_models
+from ldpt.tuning.dev_set import HeldOutText
+from ldpt.tuning.finishing import NewModel
 
 MODEL_FOLDER = "nnjm"
 _LEAST_GAIN = 0.1  # in dev BLEU; less is within chance
-_MOST_DECODED = 1000  # dev sentences
 _OPTION = re.compile(f"--({'|'.join(ADAPT_OPTIONS).replace('_', '-')})")
 
 
@@ -70,15 +69,21 @@ class JointModelStage:
             choose_device(stage.device)
         return stage
 
-    def add_to(
-        self, draft: Path, output: Path, job: Job, corpora: Corpora, domain: Domain, weights: Array
-    ) -> dict[str, Any]:
-        """Add a joint model to a domain's folder and ini in `draft`, and return a summary.
+    def added_to(
+        self,
+        new: NewModel,
+        output: Path,
+        job: Job,
+        corpora: Corpora,
+        domain: Domain,
+        weights: Array,
+    ) -> NewModel:
+        """A domain's new model with a joint model in its folder, its ini and its summary.
 
-        `draft` will become `output`. `weights` has the relevance of each line of the mix.
+        It will lie in or below `output`. `weights` has the relevance of each line of the mix.
         """
         output = output.resolve()
-        folder, root = draft / domain.name, output / domain.name
+        folder, root = new.folder, output / domain.name
         result = self._train(output, job, corpora, domain, weights)
         settings = asdict(result.shape) | asdict(result.training) | {"preset": self.options.preset}
         stored = {
@@ -87,9 +92,8 @@ class JointModelStage:
         }
         models = result.towers | result.candidates
         perplexities = {name: model.summary["dev_perplexity"] for name, model in models.items()}
-        ini = Ini.read(folder / INI_FILE, as_written=True)
         with job.timed("nnjm-bleu"):
-            gains = self._gains(ini.relocated(), job, corpora, domain, stored)
+            gains = self._gains(default_ini(new.manifest, folder), job, corpora, domain, stored)
         name = choose(list(stored), gains, perplexities)
 
         for own in (MODEL_FOLDER, EXPORT_FOLDER):
@@ -97,17 +101,19 @@ class JointModelStage:
         stored[name].write(folder / MODEL_FOLDER)
         (network,) = stored[name].networks
         write_export(network, folder / EXPORT_FOLDER, corpora.preprocessing, "unk", WORD_BONUS)
-        with_joint_models(
-            ini,
+        ini = with_joint_models(
+            default_ini(new.manifest, root),
             [folder / EXPORT_FOLDER],
             lambda file: spell(root / EXPORT_FOLDER / file.name, root),
-        ).write(folder / INI_FILE)
-        return {
+            corpora.preprocessing,
+        )
+        new.manifest.summary["nnjm"] = {
             "method": name,
             "dev_bleu_gain": gains,
             "dev_perplexity": perplexities,
             "dev_mean_abs_log_z": models[name].summary["dev_mean_abs_log_z"],
         }
+        return new._replace(ini=ini)
 
     def discard_checkpoints(self) -> None:
         """Call it once the output is in place. Until then, a second run resumes every training."""
@@ -148,22 +154,16 @@ class JointModelStage:
         if len(domain.training) < len(domain.seed):
             log.info(unknown, "that needs --dev, since the tables have seen the whole seed")
             return None
-        rows = domain.held_out
-        rows = rows[np.diff(corpora.bitext.source.offsets)[rows] <= MAX_SENTENCE_WORDS]
-        if len(rows) < 2:
+        text = HeldOutText.of_rows(corpora, domain.held_out)
+        if len(text.sources) < 2:
             log.info(unknown, "the dev set is too small")
             return None
-        rows = rows[:: 1 + (len(rows) - 1) // _MOST_DECODED]
-        sources, references = (
-            sentences_of(side, range(rows[0], rows[-1] + 1)).gather(rows - rows[0]).to_list()
-            for side in (corpora.bitext.source, corpora.bitext.target)
-        )
         folders = [job.fresh_folder(f"nnjm-{name}") for name in models]
         for model, folder in zip(models.values(), folders, strict=True):
             model.write(folder)
         try:
             gains = bleu_gains(
-                ini, sources, references, folders, Resources.of(self.threads).threads
+                ini, text.sources, text.references, folders, Resources.of(self.threads).threads
             )
         except LdptError as error:  # such as a binary language model, which only Moses reads
             log.info(unknown, error.cause)

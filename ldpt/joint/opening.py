@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ldpt.corpus.options import CorpusOptions
-from ldpt.moses.ini import Ini
 from ldpt.moses.paths import locate
 from ldpt.nnjm import nplm
 from ldpt.nnjm.arrays import DESCRIPTION
@@ -15,6 +14,7 @@ from ldpt.nnjm.network import Network
 from ldpt.nnjm.storage import StoredModel
 from ldpt.runtime.errors import InputError, LdptError, SettingsError
 from ldpt.runtime.files import StrPath
+from ldpt.system.system import System
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ def open_model(model: StrPath) -> OpenedModel:
     if (path / DESCRIPTION).is_file():
         return OpenedModel(str(path), [path / DESCRIPTION], StoredModel.read(path))
     if path.suffix == ".ini" or (path / "moses.ini").is_file():
-        files = _named_in(Ini.read(path), path)
+        files = _named_in(System.open(path), path)
     elif path.is_file() or (path / nplm.MODEL_FILE).is_file():
         files = nplm.Files.find(path)
     else:
@@ -71,14 +71,14 @@ def open_several(models: Sequence[StrPath]) -> list[OpenedModel]:
     return [open_model(model) for model in models]
 
 
-def _named_in(ini: Ini, path: Path) -> nplm.Files:
+def _named_in(system: System, path: Path) -> nplm.Files:
     """The one joint model of an ini: a BilingualNPLM feature, or all parts of one export."""
-    features = ini.of_type("BilingualNPLM")
+    features = system.ini.of_type("BilingualNPLM")
     paths = [locate(feature).resolve() for feature in features]
     if paths and paths[0].with_name(nplm.DESCRIPTION_FILE).is_file():
         export = nplm.Files.find(paths[0].parent)
         if paths in ([export.path], [part.path for part in export.features()]):
-            return replace(export, preprocessing=ini.preprocessing)
+            return replace(export, preprocessing=system.preprocessing)
     if len(features) != 1:
         raise InputError(
             path,
@@ -93,7 +93,7 @@ def _named_in(ini: Ini, path: Path) -> nplm.Files:
         target_vocab=locate(feature, "target_vocab"),
         order=feature.integer("order"),
         source_window=feature.integer("source_window"),
-        preprocessing=ini.preprocessing,
+        preprocessing=system.preprocessing,
     )
 
 

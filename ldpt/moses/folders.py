@@ -5,7 +5,8 @@ from pathlib import Path
 from ldpt.runtime.errors import InputError
 
 INI_FILE = "moses.ini"
-_OWN_RECORDS = ("store/manifest.json", "export.json")  # of a model, and of `ldpt export`
+EXPORT_RECORD = "export.json"
+_OWN_RECORDS = ("store/manifest.json", EXPORT_RECORD)
 
 
 def is_self_contained(folder: Path) -> bool:

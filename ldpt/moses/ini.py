@@ -17,6 +17,7 @@ from ldpt.text.preprocessing import Preprocessing
 MAX_INI_BYTES = 1 << 24
 CLASS_FEATURE = "Classes0"  # the name of the Generation feature of `adapt --preset best`
 TABLE_TYPES = ("PhraseDictionary", "ProbingPT")  # how the types of phrase tables start
+LANGUAGE_MODEL_TYPES = ("KENLM", "SRILM", "IRSTLM")
 JOINT_TYPES = ("Bilingual", "JointModel")  # how those of neural joint models start
 _PREPROCESSING = "# ldpt preprocessing: "
 _CONVERT = "Convert it with Moses's scripts/training/convert-moses-ini-to-v2.perl."
@@ -135,14 +136,14 @@ class Ini:
 
     @property
     def preprocessing(self) -> Preprocessing | None:
-        """How the raw text of the system was tokenised, if ldpt did it."""
+        """What a comment says of the system's text. `System.preprocessing` also asks its tables."""
         for number, line in enumerate(self.lines, 1):
             if line.startswith(_PREPROCESSING):
                 return _settings(Value(self.path, number, line.removeprefix(_PREPROCESSING)))
         return None
 
     def with_preprocessing(self, settings: Preprocessing | None) -> "Ini":
-        """Record the preprocessing in a comment, which Moses and its tuning scripts pass over."""
+        """Record the preprocessing in a comment, for tables that have no record of it."""
         lines = [line for line in self.lines if not line.startswith(_PREPROCESSING)]
         if settings is not None:
             lines.insert(0, _PREPROCESSING + json.dumps(settings.as_json(), sort_keys=True))
@@ -220,6 +221,8 @@ class Ini:
         else:
             labels = tuple(feature.name + end for feature in dropped for end in "=_")
             values += [v for v in self.sections.get("weight", []) if v.text.startswith(labels)]
+            if (tables := self.of_type("Generation")) and all(table in dropped for table in tables):
+                values += [v for v in self.sections.get("mapping", []) if "G" in v.tokens]
         return self._changed({value.line: [] for value in values})
 
     def with_values(self, section: str, values: Sequence[str]) -> "Ini":

@@ -7,7 +7,7 @@ ones to 1, so a fixed number would make a new feature several times too strong i
 import math
 from itertools import chain
 
-from ldpt.moses.ini import TABLE_TYPES, Ini
+from ldpt.moses.ini import LANGUAGE_MODEL_TYPES, TABLE_TYPES, Ini
 from ldpt.runtime.progress import log
 
 DEGENERATE_FIX = "Tuning may have failed. Tune again from the starting weights."
@@ -62,7 +62,7 @@ def degenerate_weights(ini: Ini) -> str | None:
             return f"all weights but those of {name} are near 0 beside them"
     for kind, types in (
         ("phrase table", TABLE_TYPES),
-        ("language model", ("KENLM", "SRILM", "IRSTLM")),
+        ("language model", LANGUAGE_MODEL_TYPES),
     ):
         own = [weight for feature in ini.of_type(*types) for weight in weights[feature.name]]
         if own and max(own) <= _NEAR_ZERO * norm:

@@ -8,6 +8,7 @@ import jinja2
 from markupsafe import Markup
 
 from ldpt.page.content import Content
+from ldpt.store.manifest import SCORED_SYSTEMS
 from ldpt.text.escapes import unescaped
 
 _LONGEST_TEXT = 400
@@ -33,7 +34,11 @@ def render(content: Content) -> str:
     )
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return templates.get_template("page.html").render(
-        content, style=Markup(style), script=Markup(script), script_digest=Markup(digest)
+        content,
+        scored_systems=SCORED_SYSTEMS,
+        style=Markup(style),
+        script=Markup(script),
+        script_digest=Markup(digest),
     )
 
 

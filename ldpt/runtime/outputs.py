@@ -25,7 +25,7 @@ from ldpt.runtime.progress import log
 
 STDOUT = "-"  # as the name of an output
 _MAX_NAME_BYTES = 240  # of the usual 255, since drafts and scratch folders add to the name
-_EDITABLE = "moses.ini"  # the one file of a model that a command may write on its own
+_EDITABLE = ("moses.ini", "moses2.ini")  # the files of a model that a command may write on its own
 _MODEL_MARKERS = (MANIFEST, "export.json", "nnjm.json", "nplm.json")
 
 
@@ -186,7 +186,7 @@ def _protect_models(path: StrPath, real: Path) -> None:
     for folder in real.parents:
         inside = real.relative_to(folder).as_posix()
         for marker in _MODEL_MARKERS:
-            if inside == _EDITABLE or not os.path.isfile(folder / marker):  # noqa: PTH113
+            if inside in _EDITABLE or not os.path.isfile(folder / marker):  # noqa: PTH113
                 continue
             own = written_files(folder, marker)
             if inside in own or (marker == MANIFEST and own and f"{inside}/".startswith("store/")):

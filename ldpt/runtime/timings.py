@@ -42,7 +42,10 @@ class Timings:
 
 @contextmanager
 def recorded_timings() -> Iterator[Timings]:
-    """Record every stage that the main thread runs during this block."""
+    """Record every stage that the main thread runs during this block, unless that is being done."""
+    if _recorders:
+        yield _recorders[-1]
+        return
     _recorders.append(Timings())
     try:
         yield _recorders[-1]
@@ -66,6 +69,12 @@ def timed_stage(name: str) -> Iterator[None]:
         timings.running.remove(key)  # not always the last: a generator's stage can end late
         for k, now in enumerate(_clocks()):
             figures[k] += now - start[k]
+
+
+def stage_seconds() -> dict[str, float]:
+    """The wall time so far of each outermost stage, if timings are being recorded."""
+    stages = _recorders[-1].stages.items() if _recorders else ()
+    return {key[0]: round(figures[0], 1) for key, figures in stages if len(key) == 1}
 
 
 def note_side_work(name: str, cpu: float) -> None:

@@ -16,6 +16,11 @@ from ldpt.store.integrity import record_files, record_of
 from ldpt.tables.layout import LineLayout, StoredTable
 from ldpt.text.preprocessing import Preprocessing
 
+SCORED_SYSTEMS = {  # by their keys among the scores of a summary's tuning
+    "before": "before adaptation, not tuned on this text",
+    "untuned": "after it, with the starting weights",
+    "tuned": "after tuning on this text, so expect a little less on new text",
+}
 FORMAT_VERSION = 2  # 2 added `files` and the manifest's own checksum
 
 
@@ -36,7 +41,7 @@ class Manifest:
     target: str | None
     tables: tuple[StoredTable, ...]  # "phrases" and "reordering"; further ones have other names
     language_models: tuple[LanguageModel, ...] = ()
-    sequence_models: tuple[str, ...] = ()  # the files that --preset best adds
+    sequence_models: tuple[str, ...] = ()  # the files of the models of operations and word classes
     settings: dict[str, Any] = field(default_factory=dict)
     inputs: list[dict[str, Any]] = field(default_factory=list)  # paths, checksums, line counts
     preprocessing: Preprocessing | None = None  # how raw text was tokenised, if ldpt did it
@@ -109,14 +114,16 @@ class Manifest:
             ) from None
 
 
-def accept_edit(file: Path) -> None:
-    """Record the new checksum of a model's file that ldpt has rewritten. Ignore any other file."""
-    for path in (file, file.resolve()):  # a model may hold a link, or what it points at
-        if path.name in read_inventory(path.parent) and (path.parent / MANIFEST).is_file():
-            manifest = Manifest.read(path.parent)
-            files = manifest.files | {path.name: record_of(path.parent, path.name)}
-            if files != manifest.files:
-                replace(manifest, files=files)._save(path.parent)
+def accept_edit(file: Path, former: Path | None = None, **summary: Any) -> None:
+    """Record the new checksum of a model's file that ldpt has rewritten. Ignore any other file.
+
+    `former` is a new file beside it with its former contents. `summary` joins the model's own.
+    """
+    if file.name in read_inventory(file.parent) and (file.parent / MANIFEST).is_file():
+        old = Manifest.read(file.parent)
+        files = {own.name: record_of(file.parent, own.name) for own in (file, former) if own}
+        if (new := replace(old, files=old.files | files, summary=old.summary | summary)) != old:
+            new._save(file.parent)
 
 
 def _checksum(fields: dict[str, Any]) -> str:

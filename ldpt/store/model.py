@@ -10,6 +10,7 @@ from ldpt.runtime.inventory import damage, damaged
 from ldpt.store.integrity import is_part, parts_on_disk, row_faults, store_faults, unreadable_parts
 from ldpt.store.manifest import Manifest
 
+MEMORY = "store/memory.parquet"  # the translation memory
 _without_checksums: set[Path] = set()  # the models of format 1 that this process has opened
 
 
@@ -120,8 +121,3 @@ def find_unreadable_part() -> InputError | None:
     """Look for the cause of a Parquet error, which names no file, in the models of format 1."""
     parts = [part for model in sorted(_without_checksums) for part in parts_on_disk(model)]
     return next(unreadable_parts(parts), None)
-
-
-def load(path: StrPath) -> Model:
-    """Open the model in the folder `path`."""
-    return Model(path)

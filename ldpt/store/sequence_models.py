@@ -1,10 +1,11 @@
-"""The n-gram models that `--preset best` adds: one of operations, and one of word classes.
+"""The n-gram models of operations and, under `--preset best`, of word classes.
 
 In both, a sentence pair counts by its weight, which is from 0 to 1. Moses gets each target word's
 class from a generation table, so the phrase table needs no factors.
 """
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -28,11 +29,17 @@ _OPERATION_WEIGHTS, _CLASS_WEIGHT = (0.3, -0.02, 0.02, 0.0, 0.03), 0.1
 _COPIED_TOKENS = 1 << 22
 
 
-def write_sequence_models(job: Job, bitext: Bitext, weights: Array, folder: Path) -> None:
-    """Write the `FILES` into `folder`."""
+def write_sequence_models(
+    job: Job, bitext: Bitext, weights: Array, folder: Path, files: Sequence[str] = FILES
+) -> None:
+    """Write these of the `FILES` into `folder`: none, the model of operations, or all."""
+    if not files:
+        return
     text = operation_text(job, bitext, weights, "operations")
     texts = [(text, weights[: len(text)])]
     estimate(job, texts, folder / OPERATIONS, order=_OPERATION_ORDER, stage="osm")
+    if CLASS_MODEL not in files:
+        return
     with job.timed("classes"):
         classes = word_classes(bitext.target, weights)
         table = pl.DataFrame({"word": bitext.target.words(), "class": classes})
@@ -68,8 +75,8 @@ def _as_classes(side: Side, classes: Array, folder: Path) -> Side:
     return Side(folder / "text")
 
 
-def with_sequence_models(ini: Ini, folder: Path) -> Ini:
-    """Add the features of the `FILES` in this absolute folder, in scale with the ini's weights."""
+def with_sequence_models(ini: Ini, folder: Path, files: Sequence[str] = FILES) -> Ini:
+    """Add the features of these `FILES` of an absolute folder, in scale with the ini's weights."""
     operations, table, model = (spell(folder / file, ini.path.parent) for file in FILES)
     scale, classes = weight_scale(ini), f"input-factor=0 output-factor=1 path={table}"
     lines = {
@@ -77,6 +84,6 @@ def with_sequence_models(ini: Ini, folder: Path) -> Ini:
         f"Generation name={CLASS_FEATURE} num-features=1 tuneable=false {classes}": [0],
         f"KENLM name=ClassLM0 factor=1 path={model} order={_CLASS_ORDER}": [_CLASS_WEIGHT],
     }
-    for line, weights in lines.items():
+    for line, weights in list(lines.items())[: len(files)]:
         ini = ini.with_feature(line, [scale * weight for weight in weights])
-    return ini.with_values("mapping", ["0 G 0"])
+    return ini.with_values("mapping", ["0 G 0"]) if CLASS_TABLE in files else ini

@@ -14,15 +14,11 @@ from ldpt.corpus.options import Corpus, CorpusOptions
 from ldpt.corpus.reading import Corpora
 from ldpt.corpus.stored_units import UnitReader
 from ldpt.domains.seeds import Seeds
-from ldpt.moses.ini import TABLE_TYPES, Ini
-from ldpt.moses.paths import search
 from ldpt.runtime.jobs import Job
-from ldpt.store.manifest import MANIFEST
-from ldpt.store.model import Model
+from ldpt.store.model import MEMORY, Model
 from ldpt.text.menu_keys import KeyStyle, take_expected_key, take_menu_key, with_menu_key
 from ldpt.translation.requests import Request
 
-MEMORY = "store/memory.parquet"
 _SCHEMA: dict[str, Any] = {
     "context": pl.String,
     "source": pl.String,
@@ -71,7 +67,11 @@ def extend_memory(job: Job, old: Model, read: Corpora, added: list[Corpus], mode
     The latest translation of a message wins. It leaves an older one only in another context, where
     both state theirs.
     """
-    kept = _read(old) if MEMORY in old.manifest.files else pl.DataFrame(schema=_SCHEMA)
+    kept = (
+        read_memory(old.file(MEMORY))
+        if MEMORY in old.manifest.files
+        else pl.DataFrame(schema=_SCHEMA)
+    )
     for new in _raw_messages(job, read, dict(enumerate(added, 1))):
         new = new.unique(["context", "source", "plural"], keep="last", maintain_order=True)
         same = kept.with_row_index().join(new, ["source", "plural"], nulls_equal=True)
@@ -79,10 +79,6 @@ def extend_memory(job: Job, old: Model, read: Corpora, added: list[Corpus], mode
         kept = pl.concat([new, kept.remove(pl.row_index().is_in(outdated["index"].implode()))])
     if len(kept):
         kept.write_parquet(model / MEMORY)
-
-
-def _read(model: Model) -> pl.DataFrame:
-    return pl.read_parquet(model.file(MEMORY), columns=list(_SCHEMA), glob=False)
 
 
 def _raw_messages(job: Job, read: Corpora, corpora: dict[int, Corpus]) -> list[pl.DataFrame]:
@@ -94,15 +90,9 @@ def _raw_messages(job: Job, read: Corpora, corpora: dict[int, Corpus]) -> list[p
     ]
 
 
-def stored_memory(ini: Ini) -> pl.DataFrame | None:
-    """The memory of the model whose phrase table an ini names, so that a tuned ini has it too."""
-    for feature in ini.of_type(*TABLE_TYPES):
-        for table in search(ini.path, feature.options.get("path", ""))[:1]:
-            if (table.parent / MANIFEST).is_file():
-                model = Model(table.parent)
-                if MEMORY in model.manifest.files:
-                    return _read(model)
-    return None
+def read_memory(file: Path) -> pl.DataFrame:
+    """The messages that a system stores."""
+    return pl.read_parquet(file, columns=list(_SCHEMA), glob=False)
 
 
 class TranslationMemory:

@@ -16,7 +16,7 @@ import numpy as np
 
 from ldpt.decode.n_best import Candidates, Weights
 from ldpt.decode.settings import TUNING_LIST
-from ldpt.moses.ini import TABLE_TYPES, Ini
+from ldpt.moses.ini import LANGUAGE_MODEL_TYPES, TABLE_TYPES, Ini
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.progress import log
@@ -28,7 +28,7 @@ _LEAST_GAIN = 0.1  # in BLEU on the pool; a round that promises less is the last
 _START_NORM = 20.0  # MIRA's steps have a fixed size, so larger weights move less
 _BAD_START = 5.0  # BLEU on the pool; if a run that forgets the start gains so much more, it wins
 _PASSES, _LEAST_VISITS = 20, 6000
-_PROBABILITY_TYPES = (*TABLE_TYPES, "KENLM", "SRILM", "IRSTLM")
+_PROBABILITY_TYPES = (*TABLE_TYPES, *LANGUAGE_MODEL_TYPES)
 _CHANCE = 0.3  # in dev BLEU; an earlier round must be this much better to be kept over the last
 
 

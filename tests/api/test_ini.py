@@ -8,7 +8,7 @@ import pytest
 import ldpt
 from ldpt.moses.ini import Ini
 from ldpt.store.manifest import LanguageModel, Manifest
-from ldpt.store.moses_ini import write_ini
+from ldpt.system.default_ini import default_ini
 from ldpt.tables.layout import DEFAULT_REORDERING, PHRASE_SCORES, LineLayout, StoredTable, base
 
 ARPA = "\\data\\\nngram 1=1\nngram 2=1\n\n\\1-grams:\n"
@@ -32,7 +32,7 @@ def make_model(folder, scores=PHRASE_SCORES):
     manifest.write(folder)
     for name in ("phrase-table.gz", "reordering.gz", "lm.arpa.gz"):
         (folder / name).touch()
-    write_ini(manifest, folder, folder)
+    default_ini(manifest, folder).write(folder / "moses.ini")
     return folder
 
 
@@ -160,7 +160,7 @@ def test_a_stale_binary_reordering_table_is_pointed_out(model, run):
 
 @pytest.mark.parametrize("first", ["import ldpt.moses.ini", "from ldpt import ini"])
 def test_the_function_keeps_its_name_beside_the_subpackage(first):
-    script = f"{first}; import ldpt.store.moses_ini; assert callable(ldpt.ini)"
+    script = f"{first}; import ldpt.system.default_ini; assert callable(ldpt.ini)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 

@@ -4,8 +4,8 @@ import pytest
 
 import ldpt
 from ldpt.corpus.options import CorpusOptions
-from ldpt.moses.ini import Ini
-from ldpt.tuning.dev_set import read_pairs
+from ldpt.system.system import System
+from ldpt.tuning.dev_set import HeldOutText
 
 
 def pair(source):
@@ -25,7 +25,7 @@ def model(tmp_path_factory):
 
 
 def test_tuning_keeps_a_label_of_the_mix_but_no_sentence_and_no_pair_of_the_seed(model, caplog):
-    _, references = read_pairs(DEV, CorpusOptions(), Ini.read(model.path), 1)
+    references = HeldOutText.read(DEV, CorpusOptions(), System.open(model.path), 1).references
     assert references == [["A", "B"], ["D", "C"], ["B", "C"]]
     assert "in the training text (the first of 2 such lines)" in caplog.text
 

@@ -14,7 +14,7 @@ from ldpt.nnjm.moses_cost import describe_cost
 from ldpt.nnjm.network import Network, Tower
 from ldpt.nnjm.settings import Shape
 from ldpt.nnjm.vocabulary import JointVocabulary, WordList
-from ldpt.store.joint_features import with_joint_models
+from ldpt.system.joint_features import with_joint_models
 
 WORDS = WordList(("<unk>", "<s>", "</s>", "a", "b"))
 

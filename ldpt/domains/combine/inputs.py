@@ -15,8 +15,7 @@ from ldpt.domains.em.sentence_sets import MOST_HELD_OUT
 from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.progress import log
-from ldpt.store.input_tables import InputSystem, counted_tables
-from ldpt.store.training_text import training_text
+from ldpt.system.input_tables import InputSystem, counted_tables
 from ldpt.tables.layout import PHRASE_SCORES
 from ldpt.tables.merge.combining import Combination
 from ldpt.tables.merge.stored_tables import CONTEXTS, ModelTables
@@ -96,7 +95,7 @@ def dev_tables(
     """The plain tables of the dev set, and its entry among the manifest's inputs."""
     read = read_corpora(job, [dev], options)
     warn_about(read, mix=[], seeds=[0])
-    read = held_out_only(job, read, 0, *(training_text(each.whole.ini) for each in inputs))
+    read = held_out_only(job, read, 0, *(each.training_text for each in inputs))
     settings = replace(settings, reordering=work.orientations.name if work.orientations else "none")
     index = build_index(job, read.bitext, settings.max_phrase_length, settings.reordering_type)
     rows = np.flatnonzero(read.kept)

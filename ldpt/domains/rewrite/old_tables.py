@@ -7,8 +7,8 @@ from ldpt.moses.system import MosesSystem, TextTable
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.jobs import Job
-from ldpt.store.input_tables import InputSystem
 from ldpt.store.moses_import import store_system
+from ldpt.system.input_tables import InputSystem
 from ldpt.tables.merge.stored_tables import CONTEXTS, InputTable, ModelTables
 
 _FACTORED = "a factored table, and the seed has only words"

@@ -8,18 +8,16 @@ from ldpt.domains.rewrite.old_tables import OldTables, name_of
 from ldpt.domains.rewrite.system_rewriter import IN_DOMAIN_LM, NewTable
 from ldpt.domains.seeds import HELD_OUT_TEXT
 from ldpt.moses import paths
-from ldpt.moses.folders import INI_FILE
 from ldpt.moses.ini import CLASS_FEATURE, Ini
 from ldpt.moses.ini_syntax import Feature
 from ldpt.moses.system import pointed_at
 from ldpt.moses.weights import weight_scale
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.progress import log
-from ldpt.store.finishing import suggest_next
-from ldpt.store.input_tables import InputSystem
 from ldpt.store.manifest import Manifest
-from ldpt.store.moses_ini import LM_WEIGHT, free_name, with_language_models, write_ini
 from ldpt.store.sequence_models import CLASS_TABLE, extend_class_table
+from ldpt.system.default_ini import LM_WEIGHT, free_name, with_language_models
+from ldpt.system.input_tables import InputSystem
 from ldpt.tables.layout import LEXICAL, PHRASE_SCORES
 
 _METHODS = {
@@ -38,22 +36,21 @@ _KINDS = {  # of the features that have a model file, by their type
 _FEW_RECOUNTED = 0.9
 
 
-def write_system_ini(
+def system_ini(
     given: InputSystem,
     tables: list[NewTable],
     text: Side,
     manifest: Manifest,
     draft: Path,
     output: Path,
-) -> None:
-    """Write the system's own ini, changed only where it must be; or else a new one.
+) -> Ini | None:
+    """The system's own ini, if it has one, changed only where it must be.
 
     `text` is the target side of what was read, whose words the added pairs may have.
     """
     ini, root = given.system.ini, output.resolve()
     if ini is None:
-        write_ini(manifest, draft, output)
-        return
+        return None
     features = [(new.old.text.feature, new.stored) for new in tables if new.old.text.feature]
     files = {feature.name: stored[-1].file for feature, stored in features}
     for feature in ini.of_type("Generation"):
@@ -69,9 +66,7 @@ def write_system_ini(
     if IN_DOMAIN_LM in manifest.language_models:
         model = paths.spell(root / IN_DOMAIN_LM.path, root), IN_DOMAIN_LM.order
         ini = with_language_models(ini, [model], LM_WEIGHT * weight_scale(ini))
-    if manifest.preprocessing != ini.preprocessing:
-        ini = ini.with_preprocessing(manifest.preprocessing)
-    ini.write(draft / INI_FILE)
+    return ini.with_preprocessing(None)
 
 
 def _with_added_scores(ini: Ini, feature: Feature, scores: tuple[str, ...]) -> Ini:
@@ -166,4 +161,3 @@ def summarise(manifest: Manifest, tables: list[NewTable], output: StrPath) -> No
             100 * found["recounted"],
         )
     log.warning("The scores have changed, so the weights in moses.ini need retuning.")
-    suggest_next(manifest, output)

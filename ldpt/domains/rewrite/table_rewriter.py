@@ -23,7 +23,7 @@ from ldpt.domains.rewrite.phrase_relevance_from_words import (
 from ldpt.domains.seeds import WordsBySide
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
-from ldpt.store.input_tables import counted_tables
+from ldpt.system.input_tables import counted_tables
 from ldpt.tables.layout import NULL, PHRASE_SCORES, LineLayout, StoredTable, base
 from ldpt.tables.merge.combining import LINEAR, Combination, combine_tables
 from ldpt.tables.merge.reweighting import Rewriting, rewrite_tables, with_counts

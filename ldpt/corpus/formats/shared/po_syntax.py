@@ -95,7 +95,7 @@ def _is_header(entry: PoEntry) -> bool:
 def _entries(path: Path, text: str, charset: str) -> Iterator[PoEntry]:
     end, counted, line = 0, 0, 1
     for _ in range(catalogs.MAX_MESSAGES + 2):
-        start = _COMMENTS.match(text, end).end()  # type: ignore[union-attr]  # it always matches
+        start = _COMMENTS.match(text, end).end()
         if start == len(text):
             return
         line, counted = line + text.count("\n", counted, start), start

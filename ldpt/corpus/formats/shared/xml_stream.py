@@ -238,7 +238,7 @@ class _UnitBuilder:
         node, inside = XmlNode(), self.inside
         node.name = name.rpartition(":")[2] if ":" in name else name
         node.attributes = attributes
-        node.children = children = []
+        node.children = []
         if attributes:
             for key in [*attributes]:
                 if ":" in key:
@@ -257,7 +257,7 @@ class _UnitBuilder:
                 return self._start_outside(node)
             self.elements, self.began = 0, self.parser.CurrentByteIndex
         inside.append(node)
-        self.parser.CharacterDataHandler = children.append
+        self.parser.CharacterDataHandler = node.children.append
         return None
 
     def _start_outside(self, node: XmlNode) -> None:

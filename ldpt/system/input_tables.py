@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ldpt.corpus.compatibility import Languages, check_languages
+from ldpt.corpus.known_pairs import TrainingText
 from ldpt.corpus.options import CorpusOptions
 from ldpt.moses import paths
 from ldpt.moses.system import MosesSystem, TextTable, find_system
@@ -19,6 +20,7 @@ from ldpt.store.manifest import MANIFEST, LanguageModel, Manifest
 from ldpt.store.model import Model
 from ldpt.store.moses_import import store_system
 from ldpt.store.user_lm import users_model
+from ldpt.system.system import System
 from ldpt.tables.layout import StoredTable
 from ldpt.tables.merge.stored_tables import ModelTables
 from ldpt.tables.settings import Adaptation, TableSettings
@@ -54,7 +56,7 @@ class InputSystem:
         intact = len(stored) == len(system.tables) and all(
             text.path.parent == folder
             and _is_unchanged(text.path, model)
-            and text.scores == table.layout.scores
+            and len(text.scores or ()) == len(table.layout.scores)
             for text, table in zip(system.tables, stored, strict=True)
         )
         return cls(system, whole, model, intact)
@@ -64,8 +66,17 @@ class InputSystem:
         return self.system.ini.path if self.system.ini else self.system.files[0]
 
     @property
+    def opened(self) -> System | None:
+        """The whole system, if it has an ini."""
+        return System(self.whole.ini) if self.whole.ini else None
+
+    @property
+    def training_text(self) -> TrainingText:
+        return self.opened.training_text if self.opened else TrainingText()
+
+    @property
     def preprocessing(self) -> Preprocessing | None:
-        return self.system.ini.preprocessing if self.system.ini else None
+        return self.opened.preprocessing if self.opened else None
 
     @property
     def languages(self) -> Languages:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ldpt.moses.folders import INI_FILE
 from ldpt.moses.ini import Ini
-from ldpt.moses.paths import spell, warn_if_unwritable
+from ldpt.moses.paths import spell
 from ldpt.store.language_models import IN_DOMAIN_FILE
 from ldpt.store.manifest import Manifest
 from ldpt.store.sequence_models import with_sequence_models
@@ -28,13 +28,7 @@ _OPENING = """\
 [weight]"""
 
 
-def write_ini(manifest: Manifest, folder: Path, root: Path) -> None:
-    """Write folder/moses.ini for a model that will lie at `root`."""
-    warn_if_unwritable(root.resolve())
-    model_ini(manifest, root.resolve()).write(folder / INI_FILE)
-
-
-def model_ini(manifest: Manifest, root: Path) -> Ini:
+def default_ini(manifest: Manifest, root: Path) -> Ini:
     """The ini of a model in the absolute folder `root`. Several phrase tables are alternatives."""
     ini = Ini(root / INI_FILE, _OPENING.split("\n"))
     for name, weight in (("UnknownWordPenalty", 1), ("WordPenalty", -1), ("PhrasePenalty", 0.2)):
@@ -56,9 +50,7 @@ def model_ini(manifest: Manifest, root: Path) -> Ini:
     ini = with_language_models(ini, models)
     if manifest.settings.get("scores") == EVIDENCE:
         ini = _for_evidence_scores(ini, manifest)
-    if manifest.sequence_models:
-        ini = with_sequence_models(ini, root)
-    return ini.with_preprocessing(manifest.preprocessing)
+    return with_sequence_models(ini, root, manifest.sequence_models)
 
 
 def _for_evidence_scores(ini: Ini, manifest: Manifest) -> Ini:

@@ -10,15 +10,22 @@ from ldpt.moses.weights import new_weight
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.progress import log
-from ldpt.store.moses_ini import free_name
+from ldpt.system.default_ini import free_name
+from ldpt.text.preprocessing import Preprocessing
 
 EXPORT_FOLDER = "nplm"  # where `adapt --nnjm` puts the joint model for Moses
 
 
-def with_joint_models(ini: Ini, exports: Sequence[StrPath], place: Spelling) -> Ini:
+def with_joint_models(
+    ini: Ini,
+    exports: Sequence[StrPath],
+    place: Spelling,
+    preprocessing: Preprocessing | None = None,
+) -> Ini:
     """Put exported joint models in place of the ini's BilingualNPLM features.
 
     A wide model becomes one feature for each of its parts, which Moses decodes faster.
+    `preprocessing` is that of the ini's tables.
     """
     from ldpt.nnjm.moses_cost import describe_cost
     from ldpt.nnjm.nplm import MODEL_FILE, Files
@@ -43,7 +50,7 @@ def with_joint_models(ini: Ini, exports: Sequence[StrPath], place: Spelling) -> 
                     "Put it beside the model, or export the model again.",
                 )
         if files.preprocessing:
-            check_tokens(export, files.preprocessing, ini.path, ini.preprocessing)
+            check_tokens(export, files.preprocessing, ini.path, preprocessing)
         features += files.features()
     for files in features:
         ini = ini.with_feature(
@@ -52,5 +59,5 @@ def with_joint_models(ini: Ini, exports: Sequence[StrPath], place: Spelling) -> 
             f"source_vocab={place(files.source_vocab)} target_vocab={place(files.target_vocab)}",
             [weight],
         )
-    log.info("%s Tune the weights again.", describe_cost(features))
+    log.info("%s", describe_cost(features))
     return ini

@@ -1,0 +1,176 @@
+"""The last step of every command that makes a model: tune its weights, and save it."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ldpt.decode.decoder import Decoder
+from ldpt.decode.feature_vector import Features
+from ldpt.decode.features.language_model import LanguageModelFeature
+from ldpt.decode.input_phrases import input_phrases
+from ldpt.decode.n_best import Weights
+from ldpt.decode.settings import ROUNDS
+from ldpt.lm.arpa import is_binary
+from ldpt.moses import paths
+from ldpt.moses.folders import INI_FILE
+from ldpt.moses.ini import LANGUAGE_MODEL_TYPES, Ini
+from ldpt.runtime.errors import InputError, LdptError
+from ldpt.runtime.files import StrPath
+from ldpt.runtime.jobs import Job
+from ldpt.runtime.progress import log
+from ldpt.runtime.timings import stage_seconds
+from ldpt.store.manifest import SCORED_SYSTEMS, Manifest
+from ldpt.system.default_ini import default_ini
+from ldpt.system.system import System
+from ldpt.tables.parts import write_part
+from ldpt.tables.text.pruning import Pruning, write_pruned
+from ldpt.tuning.dev_set import HeldOutText
+from ldpt.tuning.rounds import tune_weights
+
+STACK = 50  # the weights come out as with 200, in a third of the time
+_SHORTEST_STAGE = 0.5  # seconds; the summary names no shorter one
+
+
+class NewModel(NamedTuple):
+    """A model that has all its files but the ini and the manifest."""
+
+    manifest: Manifest
+    folder: Path  # where they lie now
+    ini: Ini | None = None  # with the paths of the finished model, if not its default ini
+
+
+@dataclass(frozen=True, slots=True)
+class Tuning:
+    """What a new model is tuned on, and what it is compared with."""
+
+    held_out: HeldOutText
+    threads: int
+    # If the model has counted the held-out text: writes into a folder the same model without that
+    # text. It needs no text tables, and no file that would be the same.
+    without_held_out: Callable[[Path], Manifest] | None = None
+    # What the user had before: a system, or a manifest that reads other columns of the new tables.
+    before: Callable[[Manifest], System | Manifest] | None = None
+
+
+def finish(job: Job, new: NewModel, output: StrPath, tuning: Tuning | None = None) -> Manifest:
+    """Write moses.ini and then the manifest into the folder that will become `output`.
+
+    The manifest's `files` must be empty, or describe files of that folder.
+    """
+    manifest, root = new.manifest, Path(output).resolve()
+    if not manifest.tables[0].entries:
+        raise LdptError(
+            "no phrase pair could be extracted from the corpus",
+            "Check that its sentences have alignment points, and weights above 0.",
+        )
+    for leftover in new.folder.glob("store/*/.*"):  # half a part, from a worker that was killed
+        leftover.unlink()
+    paths.warn_if_unwritable(root)
+    ini, summary = new.ini or default_ini(manifest, root), dict(manifest.summary)
+    if tuning:
+        weights, summary["tuning"] = _tuned(job, new._replace(ini=ini), root, tuning)
+        ini = ini.with_weights(weights)
+    if seconds := stage_seconds():
+        summary["seconds"] = seconds
+    ini.write(new.folder / INI_FILE)
+    manifest = replace(manifest, summary=summary)
+    manifest.write(new.folder, known=manifest.files)
+    return manifest
+
+
+def _tuned(job: Job, new: NewModel, root: Path, tuning: Tuning) -> tuple[Weights, dict[str, Any]]:
+    """The tuned weights, and the scores of the held-out text. Or none, and the reason."""
+    assert new.ini is not None
+    text, manifest, folders = tuning.held_out, new.manifest, [new.folder]
+    if not new.ini.of_type(*LANGUAGE_MODEL_TYPES):
+        return {}, {"skipped": "it has no language model"}
+    if text.too_small:
+        return {}, {"skipped": text.too_small}
+
+    def decoder(ini: Ini) -> Decoder:
+        return Decoder(ini, text.sources, stack=STACK, threads=tuning.threads)
+
+    if not _can_decode(_read_from(new.ini, root, folders)):
+        return {}, {"skipped": "only Moses can decode it: use `ldpt tune --moses`"}
+    if tuning.without_held_out:
+        with job.timed("held-out model"):
+            folders.insert(0, job.fresh_folder("held-out-model"))
+            manifest = tuning.without_held_out(folders[0])
+    before, rows = tuning.before and tuning.before(manifest), range(len(text.sources))
+    with job.timed("tuning"):
+        log.info("Tuning on %s.", text.description)
+        own = _filtered(job, manifest, folders[0], text, "tuning-tables")
+        system = decoder(ini := _read_from(new.ini, root, [own, *folders]))
+        scores = {"untuned": text.scores(system.translations({}, rows))}
+        tuned = tune_weights(ini, system, text.references, ROUNDS)
+        scores["tuned"] = text.scores(system.translations(tuned.weights, rows))
+        del system
+    with job.timed("comparing"):
+        if isinstance(before, Manifest):
+            own = _filtered(job, before, folders[0], text, "tuning-tables")
+            before = System(_read_from(default_ini(before, root), root, [own, *folders]))
+        if before and before.ini.of_type(*LANGUAGE_MODEL_TYPES) and _can_decode(before.ini):
+            scores = {"before": text.scores(decoder(before.ini).translations({}, rows))} | scores
+    return tuned.weights, {"text": text.description, "scores": scores}
+
+
+def _can_decode(ini: Ini) -> bool:
+    """Whether ldpt's decoder has all its features, and can read its language models."""
+    try:
+        return not any(map(is_binary, Features(ini).function(LanguageModelFeature).files))
+    except InputError:
+        return False
+
+
+def _filtered(job: Job, manifest: Manifest, model: Path, text: HeldOutText, name: str) -> Path:
+    """A folder with the entries that the text can use. Parquet gives them far faster than text."""
+    folder = job.fresh_folder(name)
+    (folder / "sources").mkdir()
+    write_part(input_phrases(text.sources).to_frame(), folder / "sources", 0)
+    write_pruned(job, model / "store", manifest.tables, Pruning(sources=folder / "sources"), folder)
+    return folder
+
+
+def _read_from(ini: Ini, root: Path, folders: Sequence[Path]) -> Ini:
+    """The ini of a model at `root`, reading each file from the first of the folders that has it."""
+
+    def moved(written: str) -> str:
+        if not (path := root / written).is_relative_to(root):
+            return written
+        places = (folder / path.relative_to(root) for folder in folders)
+        return paths.spell(next(filter(paths.exists, places), path), folders[-1])
+
+    return Ini(folders[-1] / INI_FILE, ini.with_paths(moved).lines)
+
+
+def say_what_was_made(manifest: Manifest, output: StrPath) -> None:
+    """The end of a closing summary: the scores, the times, and what to run next."""
+    tuning, lines = manifest.summary.get("tuning", {}), list[str]()
+    if scores := tuning.get("scores"):
+        lines.append(f"On {tuning['text']}:")
+        lines += [
+            f"  BLEU {own['bleu']:6.2f}   chrF {own['chrf']:6.2f}   {SCORED_SYSTEMS[name]}"
+            for name, own in scores.items()
+        ]
+    elif tuning:
+        lines.append(f"The weights are defaults and were not tuned, as {tuning['skipped']}.")
+    if outside := System.open(output).outside(Path(output)):
+        names = ", ".join(map(str, outside))
+        lines.append(f"It needs files outside its folder, which `ldpt export` copies: {names}")
+    stages = manifest.summary.get("seconds", {}).items()
+    if long := [f"{name} {seconds:.0f} s" for name, seconds in stages if seconds > _SHORTEST_STAGE]:
+        lines.append(f"Time: {', '.join(long)}.")
+    if lines:
+        log.info("%s", "\n".join(lines))
+    model = shlex.quote(str(output))
+    steps = [f"ldpt translate -f {model} < TEXT", f"ldpt lookup {model} PHRASE"]
+    if manifest.command in ("adapt", "rewrite"):
+        steps.append(f"ldpt report {model} -o report.html")
+    if not manifest.language_models:
+        steps.append(f"ldpt ini {model} --lm FILE    # it has no language model yet")
+    if not scores:
+        languages = f"-s {manifest.source or 'SOURCE'} -t {manifest.target or 'TARGET'}"
+        steps.append(f"ldpt tune -f {model} DEV {languages}    # its weights are untuned")
+    log.info("Next:\n  %s", "\n  ".join(steps))
