@@ -87,7 +87,7 @@ def ini(
 
     ini_edits.check_for_moses(document, folder)
     paths.warn_if_unwritable(placement.working_folder)
-    is_own = target.resolve() == (folder / INI_FILE).resolve()
+    is_own = target.resolve() == own.resolve()
     inputs: list[StrPath] = [*system_files(start), *as_paths(lm), *as_paths(add_lm)]
     inputs += as_paths(weights_from or ())
     with output_file(

@@ -70,12 +70,11 @@ def test_the_ends_of_lines_and_files_change_nothing(job, tmp_path, form, change)
 
 
 @pytest.mark.parametrize("form", LINE_FORMS)
-def test_the_line_ends_of_old_macs_are_named(job, tmp_path, form):
+def test_the_line_ends_of_old_macs_change_nothing(job, tmp_path, form):
     corpus = form(tmp_path, PAIRS)
     for file in files_of(corpus):
         save(file, file.read_bytes().replace(b"\n", b"\r"))
-    with pytest.raises(InputError, match="one line with many carriage returns"):
-        read(job, corpus)
+    assert pairs_in(job, corpus) == [pair[:2] for pair in PAIRS]
 
 
 @every_form

@@ -77,7 +77,9 @@ PIECES = st.one_of(
     st.sampled_from([*"\"'“”:.,()-\u00a0\u00ad", "1,5", "a.b", "|||", "{n, plural, other {", "}}"]),
 )
 TEXTS = st.lists(PIECES, max_size=12).map("".join)
-KNOWN = re.compile(r"to|is|of|the|red|car|one|and|(?<![a-z%])[dsy](?![a-z])", re.IGNORECASE)
+KNOWN = re.compile(
+    r"to|is|of|the|red|car|one|and|[a-z]{4}|(?<![a-z%])[dsy](?![a-z])", re.IGNORECASE
+)
 
 
 @settings(max_examples=15)

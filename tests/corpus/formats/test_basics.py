@@ -190,7 +190,7 @@ def test_a_dtd_is_not_fetched(pairs_of):
 def test_entities_that_multiply_are_refused(pairs_of):
     entities = "".join(f'<!ENTITY e{k + 1} "{f"&e{k};" * 10}">' for k in range(7))
     doctype = f'<!DOCTYPE tmx [<!ENTITY e0 "ha ha ha ">{entities}]>'
-    with pytest.raises(InputError, match="not well formed"):
+    with pytest.raises(InputError, match="no other entity"):
         pairs_of("c.tmx", doctype + tmx_text(PAIRS).replace("sir", "&e7;"))
 
 

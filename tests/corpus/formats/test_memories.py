@@ -115,7 +115,7 @@ def test_what_lies_between_units_takes_no_memory(reading):
     ("limit", "body"),
     [
         ("formats.shared.xml_stream.MAX_UNIT_ELEMENTS", tea("<b/>" * 200)),
-        ("formats.shared.xml_stream.MAX_UNIT_CHARACTERS", tea("a" * 200)),
+        ("formats.shared.xml_stream.MAX_UNIT_CHARACTERS", tea("a" * 70_000)),
         ("formats.shared.xml_stream.MAX_ELEMENTS_BETWEEN_UNITS", "<note/>" * 200),
         ("formats.shared.xml_stream.MAX_DEPTH", "<a>" * 200),
         ("stored_units.MAX_EMPTY_UNITS", "<tu/>" * 200),
