@@ -98,9 +98,10 @@ def _damaged_part(error: BaseException) -> LdptError | None:
     """The damaged part behind an error of polars or Arrow, if an opened model has one."""
     library = type(error).__module__.startswith(("polars", "pyarrow", "pyo3"))
     if (library or (type(error) is OSError and not error.errno)) and (
-        models := sys.modules.get("ldpt.store.model")
+        upgrade := sys.modules.get("ldpt.store.upgrade")
     ):
-        return models.find_unreadable_part()
+        faults = map(upgrade.faults_without_checksums, sorted(upgrade.opened))
+        return next((fault for found in faults for fault in found), None)
     return None
 
 

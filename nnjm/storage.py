@@ -62,7 +62,7 @@ class StoredModel:
         vocabulary = json.dumps(asdict(self.networks[0].vocabulary), ensure_ascii=False)
         (folder / VOCABULARY).write_bytes(vocabulary.encode() + b"\n")
         described = {
-            "format_version": FORMAT_VERSION if penalties else 1,  # all that version 2 adds
+            "format_version": FORMAT_VERSION,
             "ldpt_version": __version__,
             "networks": [
                 {"activation": n.activation, "towers": len(n.towers)} for n in self.networks

@@ -3,17 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import polars as pl
-
 from ldpt.corpus.problems import Problem
 from ldpt.moses.folders import INI_FILE
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.inventory import INVENTORY, MANIFEST, damage, damaged, read_inventory
-from ldpt.runtime.lines import BLOCK_BYTES, read_chunks
 from ldpt.runtime.progress import log
 from ldpt.store import integrity
 from ldpt.store.manifest import Manifest
-from ldpt.tables.text.word_tables import WORD_FILES
+from ldpt.store.upgrade import faults_without_checksums
 
 _KIND = "damaged"
 
@@ -47,12 +44,10 @@ def _model_problems(folder: Path) -> Iterator[Problem]:
     if not (folder / MANIFEST).is_file():
         raise damaged(folder / MANIFEST, "the file is missing")
     manifest = Manifest.read(folder)
-    yield from (Problem.of(error, _KIND) for error in integrity.store_faults(folder, manifest))
-    if not manifest.files:
-        log.info("%s: a model of format 1, which has row counts but no checksums.", folder)
-        yield from (Problem.of(error, _KIND) for error in _without_checksums(folder, manifest))
-        return
-    log.info("%s: a model with checksums of %s files.", folder, len(manifest.files))
+    faults = *integrity.store_faults(folder, manifest.files), *faults_without_checksums(folder)
+    yield from (Problem.of(error, _KIND) for error in faults)
+    version, files = manifest.format_version, len(manifest.files)
+    log.info("%s: a model of format %s, with %s files.", folder, version, files)
     # `ldpt nnjm` may since have replaced a joint model inside it, with an inventory of its own.
     inner = sorted(filter(_is_joint_model, folder.iterdir()))
     for name, record in manifest.files.items():
@@ -75,26 +70,3 @@ def _joint_model_problems(folder: Path) -> Iterator[Problem]:
     for name, record in files.items():
         if cause := damage(folder / name, record):
             yield Problem.of(damaged(folder / name, cause), _KIND)
-
-
-def _without_checksums(folder: Path, manifest: Manifest) -> Iterator[InputError]:
-    """Decode every part, and count the rows of the tables and the lines of the word tables."""
-    unreadable = list(integrity.unreadable_parts(integrity.parts_on_disk(folder)))
-    yield from unreadable
-    for table in manifest.tables:
-        yield from integrity.row_faults(folder, table)
-    own = [lm.path for lm in manifest.language_models if not Path(lm.path).is_absolute()]
-    own += [table.file for table in manifest.tables] + [INI_FILE] * bool(manifest.table("phrases"))
-    yield from (
-        damaged(folder / n, "the file is missing") for n in own if not (folder / n).exists()
-    )
-    if unreadable or not (parts := integrity.parts_on_disk(folder, "lexicon")):
-        return
-    counts = pl.scan_parquet(parts, glob=False).count().collect().row(0, named=True)
-    for name, columns in WORD_FILES.items():
-        if not (rows := counts.get(columns[-1])):
-            continue
-        if not (file := folder / name).exists():
-            yield damaged(file, "the file is missing")
-        elif (lines := sum(part.count(b"\n") for part in read_chunks(file, BLOCK_BYTES))) != rows:
-            yield damaged(file, f"it has {lines:,} lines, but store/lexicon has {rows:,} rows")

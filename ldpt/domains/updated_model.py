@@ -52,7 +52,7 @@ class UpdatedModelWriter:
     def write(self) -> Manifest:
         """Write all but the ini, the memory and the manifest, and return the manifest."""
         old, seed = self.old.manifest, range(len(self.stored.weights), self.new.stop)
-        for name in old.files or self._files_on_disk():
+        for name in old.files:
             if name.startswith(_KEPT_FOLDERS):
                 _copy(self.old.file(name), self.folder / name)
         write_sentences(self.job, self.read.bitext, seed, None, self.folder / "store/seed")
@@ -78,10 +78,6 @@ class UpdatedModelWriter:
             preprocessing=old.preprocessing,
             summary=old.summary | {"added_pairs": total},
         )
-
-    def _files_on_disk(self) -> list[str]:
-        root = self.old.path
-        return [str(file.relative_to(root)) for file in root.rglob("*") if file.is_file()]
 
     def _weights(self, of_mix: Array | float, *, lone_text: bool = False) -> Array:
         """[rows]: these for the mix, and 1 for the seed, the new pairs and perhaps lone text."""

@@ -127,7 +127,7 @@ def damage(path: Path, record: dict[str, Any], *, read: bool = True) -> str | No
         return "the file is missing"
     if size != record.get("bytes"):
         return f"the file has {size:,} bytes, but ldpt wrote {record.get('bytes', 0):,}"
-    if read and file_record(path)["crc32"] != record.get("crc32"):
+    if read and "crc32" in record and file_record(path)["crc32"] != record["crc32"]:
         return "the file's checksum is not that of the file that ldpt wrote"
     return None
 

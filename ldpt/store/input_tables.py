@@ -15,7 +15,7 @@ from ldpt.runtime.inventory import damage
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.store.integrity import has_store, parts_on_disk, warn_of_changed_text
-from ldpt.store.manifest import MANIFEST, LanguageModel, Manifest
+from ldpt.store.manifest import LanguageModel, Manifest
 from ldpt.store.model import Model
 from ldpt.store.moses_import import store_system
 from ldpt.store.user_lm import users_model
@@ -131,10 +131,8 @@ def counted_tables(
 
 
 def _is_unchanged(text: Path, model: Model) -> bool:
-    """Whether a text table is as ldpt wrote it: by its checksum, or in format 1 by its date."""
-    if record := model.manifest.files.get(text.name):
-        return damage(text, record) is None
-    return text.stat().st_mtime_ns <= (model.path / MANIFEST).stat().st_mtime_ns
+    record = model.manifest.files.get(text.name)
+    return record is not None and damage(text, record) is None
 
 
 def _stored_twins(system: MosesSystem, manifest: Manifest) -> list[StoredTable]:

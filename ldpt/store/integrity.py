@@ -1,16 +1,14 @@
 """Verifying a model's files against its manifest, and recording them there.
 
 Opening a model compares the size of each Parquet part, and a part's checksum is compared before
-it is first read. A model of format 1 has neither, so its parts are checked by their row counts.
+it is first read.
 """
 
-import os
 import re
 import zlib
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ldpt.moses.folders import INI_FILE
 from ldpt.runtime.errors import InputError
@@ -24,12 +22,7 @@ from ldpt.runtime.inventory import (
     read_inventory,
     warn_if_changed,
 )
-from ldpt.tables.layout import StoredTable
 
-if TYPE_CHECKING:
-    from ldpt.store.manifest import Manifest
-
-_OTHER_FRAMES = ("lexicon", "sentences", "seed", "history")  # in format 1, beside the tables
 _PART = re.compile(r"store/[^/]+/part-[^/]*\.parquet")
 
 
@@ -73,30 +66,14 @@ def parts_on_disk(model: Path, frame: str = "*") -> list[Path]:
     return sorted(model.glob(f"store/{frame}/part-*.parquet"), key=str)
 
 
-def store_faults(model: Path, manifest: "Manifest") -> Iterator[InputError]:
-    """The parts that are missing, cut short or foreign. No more than their ends is read."""
-    if not manifest.files:
-        yield from _faults_without_records(model, manifest)
-        return
-    for name, record in manifest.files.items():
+def store_faults(model: Path, files: Inventory) -> Iterator[InputError]:
+    """The parts that are missing, cut short or foreign. None is read."""
+    for name, record in files.items():
         if is_part(name) and (cause := damage(model / name, record, read=False)):
             yield damaged(model / name, cause)
     for part in parts_on_disk(model):
-        if f"store/{part.parent.name}/{part.name}" not in manifest.files:
+        if f"store/{part.parent.name}/{part.name}" not in files:
             yield InputError(part, None, "the model's manifest has no such part", "Remove it.")
-
-
-def unreadable_parts(parts: Sequence[Path]) -> Iterator[InputError]:
-    """The parts that cannot be decoded. This reads all of each, for want of a checksum."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    for part in parts:
-        try:
-            with pq.ParquetFile(part) as file:
-                file.read(use_threads=False).validate(full=True)
-        except (OSError, ValueError, pa.ArrowException):
-            yield damaged(part, "the file is cut short or damaged")
 
 
 def _part_contents(part: Path) -> dict[str, Any]:
@@ -113,50 +90,3 @@ def _part_contents(part: Path) -> dict[str, Any]:
         if all(group is not None and group.has_min_max for group in found):
             contents["sources"] = [min(g.min for g in found), max(g.max for g in found)]
     return contents
-
-
-def row_faults(model: Path, table: StoredTable) -> Iterator[InputError]:
-    """What the Parquet footers show to be wrong with a table's number of rows."""
-    import polars as pl
-
-    parts = parts_on_disk(model, table.name)
-    try:
-        rows = pl.scan_parquet(parts, glob=False).select(pl.len()).collect().item() if parts else 0
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        yield from unreadable_parts(parts)
-        return
-    counts = f"the table has {rows:,} rows, but the manifest says {table.entries:,}"
-    if rows < table.entries:
-        absent = _first_absent(model / "store" / table.name, parts)
-        yield damaged(absent, f"the file is missing: {counts}")
-    elif rows > table.entries:
-        yield damaged(model / "store" / table.name, counts)
-
-
-def _faults_without_records(model: Path, manifest: "Manifest") -> Iterator[InputError]:
-    """Parts that are cut short or missing. Rows are counted only if the parts leave a doubt."""
-    tables = {table.name: table for table in manifest.tables}
-    others = [name for name in _OTHER_FRAMES if (model / "store" / name).is_dir()]
-    found = {frame: parts_on_disk(model, frame) for frame in (*tables, *others)}
-    # Tables that were counted together have as many parts each, unless one has lost its last.
-    agree = len(tables) > 1 and len({len(found[name]) for name in tables}) == 1
-    for frame, parts in found.items():
-        yield from (damaged(part, "the file is cut short") for part in parts if _is_cut(part))
-        absent = _first_absent(model / "store" / frame, parts)
-        gap = not parts or absent.name < parts[-1].name
-        if frame in tables and (gap or not agree):  # an imported table may skip a number
-            yield from row_faults(model, tables[frame])
-        elif gap:
-            yield damaged(absent, "the file is missing")
-
-
-def _first_absent(folder: Path, parts: Sequence[Path]) -> Path:
-    present = {part.name for part in parts}
-    names = (f"part-{number:06}.parquet" for number in count())
-    return folder / next(name for name in names if name not in present)
-
-
-def _is_cut(part: Path) -> bool:
-    with part.open("rb", buffering=0) as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - 4, 4))
-        return file.read(4) != b"PAR1"

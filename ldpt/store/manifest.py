@@ -13,10 +13,11 @@ from ldpt.runtime.files import StrPath, atomic_file
 from ldpt.runtime.inventory import MANIFEST as MANIFEST
 from ldpt.runtime.inventory import Inventory, read_inventory
 from ldpt.store.integrity import record_files, record_of
+from ldpt.store.upgrade import upgraded
 from ldpt.tables.layout import LineLayout, StoredTable
 from ldpt.text.preprocessing import Preprocessing
 
-FORMAT_VERSION = 2  # 2 added `files` and the manifest's own checksum
+FORMAT_VERSION = 2  # upgrade.py knows the earlier ones
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,7 +44,7 @@ class Manifest:
     summary: dict[str, Any] = field(default_factory=dict)  # the figures of the closing summary
     format_version: int = FORMAT_VERSION
     ldpt_version: str = __version__
-    files: Inventory = field(default_factory=dict, repr=False)  # none in format 1
+    files: Inventory = field(default_factory=dict, repr=False)
 
     @property
     def languages(self) -> list[str | None]:
@@ -91,9 +92,9 @@ class Manifest:
                     f"but this ldpt reads up to version {FORMAT_VERSION}",
                     "Upgrade ldpt.",
                 )
-            stated = fields.pop("crc32", None)
-            unchecked = stated is None and fields["format_version"] == 1
-            if not unchecked and stated != _checksum(fields):
+            if old := upgraded(Path(model), fields):
+                fields = old
+            elif fields.pop("crc32", None) != _checksum(fields):
                 raise ValueError("its checksum does not match")
             fields["tables"] = tuple(map(_table, fields["tables"]))
             fields["language_models"] = tuple(LanguageModel(**m) for m in fields["language_models"])

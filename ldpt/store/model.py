@@ -7,10 +7,8 @@ import polars as pl
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.inventory import damage, damaged
-from ldpt.store.integrity import is_part, parts_on_disk, row_faults, store_faults, unreadable_parts
+from ldpt.store.integrity import is_part, store_faults
 from ldpt.store.manifest import Manifest
-
-_without_checksums: set[Path] = set()  # the models of format 1 that this process has opened
 
 
 class Model:
@@ -24,10 +22,8 @@ class Model:
         self.path = Path(path).resolve()
         self.manifest = Manifest.read(path)
         self._verified: set[str] = set()
-        for fault in store_faults(self.path, self.manifest):
+        for fault in store_faults(self.path, self.manifest.files):
             raise fault
-        if not self.manifest.files:
-            _without_checksums.add(self.path)
 
     @property
     def phrases(self) -> pl.LazyFrame:
@@ -65,7 +61,6 @@ class Model:
 
     def _parts(self, name: str) -> list[Path]:
         """The verified Parquet parts of a frame, in order."""
-        self._count_rows(name)
         return [self.file(part) for part in self._part_names(name)]
 
     def _frame(self, name: str) -> pl.LazyFrame:
@@ -79,26 +74,13 @@ class Model:
     def _entries(self, source: str) -> pl.DataFrame:
         """The phrase table's rows for one source phrase, from just the parts that may hold it."""
         names = self._part_names("phrases")
-        bounds = (self.manifest.files.get(name, {}).get("sources") for name in names)
+        bounds = (self.manifest.files[name].get("sources") for name in names)
         likely = [n for n, b in zip(names, bounds, strict=True) if not b or b[0] <= source <= b[1]]
         parts = [self.file(name) for name in likely or names[:1]]
-        found = pl.scan_parquet(parts, glob=False).filter(pl.col("source") == source).collect()
-        if found.is_empty():
-            self._count_rows("phrases")
-        return found
-
-    def _count_rows(self, name: str) -> None:
-        """In a model without checksums, compare a table's rows with the manifest, once."""
-        table = self.manifest.table(name)
-        if table and not self.manifest.files and name not in self._verified:
-            for fault in row_faults(self.path, table):
-                raise fault
-            self._verified.add(name)
+        return pl.scan_parquet(parts, glob=False).filter(pl.col("source") == source).collect()
 
     def _part_names(self, name: str) -> list[str]:
-        files = self.manifest.files or [
-            f"store/{name}/{part.name}" for part in parts_on_disk(self.path, name)
-        ]
+        files = self.manifest.files
         if not (names := [f for f in files if f.startswith(f"store/{name}/") and is_part(f)]):
             raise InputError(
                 self.path,
@@ -114,12 +96,6 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model({str(self.path)!r})"
-
-
-def find_unreadable_part() -> InputError | None:
-    """Look for the cause of a Parquet error, which names no file, in the models of format 1."""
-    parts = [part for model in sorted(_without_checksums) for part in parts_on_disk(model)]
-    return next(unreadable_parts(parts), None)
 
 
 def load(path: StrPath) -> Model:
