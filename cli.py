@@ -100,7 +100,7 @@ def _damaged_part(error: BaseException) -> LdptError | None:
     if (library or (type(error) is OSError and not error.errno)) and (
         upgrade := sys.modules.get("ldpt.store.upgrade")
     ):
-        faults = map(upgrade.faults_without_checksums, sorted(upgrade.opened))
+        faults = map(upgrade.faults_without_checksums, dict.fromkeys(upgrade.opened[::-1]))
         return next((fault for found in faults for fault in found), None)
     return None
 

@@ -16,7 +16,7 @@ from ldpt.runtime.lines import BLOCK_BYTES, read_chunks
 from ldpt.store.integrity import is_part, parts_on_disk, record_of
 
 _OTHER_FRAMES = ("lexicon", "sentences", "seed", "history")  # in format 1, beside the tables
-opened: set[Path] = set()  # the models of format 1 that this process has opened
+opened: list[Path] = []  # the models of format 1 that this process has opened
 
 
 def upgraded(model: Path, fields: dict[str, Any]) -> dict[str, Any] | None:
@@ -35,7 +35,7 @@ def upgraded(model: Path, fields: dict[str, Any]) -> dict[str, Any] | None:
             named.append(name)
         elif (model / name).stat().st_mtime_ns > written:
             del files[name]  # the user has put another table in its place
-    opened.add(model.resolve())
+    opened.append(model.resolve())
     return fields | {"files": {name: {} for name in named} | files}
 
 
