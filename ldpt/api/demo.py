@@ -43,7 +43,7 @@ def demo(
     from ldpt.api.adapt import adapt
 
     Resources.of(threads)  # checks it
-    with output_folder(output, marker=_ABOUT_FILE, force=force) as draft:
+    with output_folder(output, marker=_ABOUT_FILE, force=force, nests=True) as draft:
         write_corpora(draft)
         (draft / _ABOUT_FILE).write_text(_ABOUT)
     mix, seed, dev, model = (Path(output, name) for name in ("mix", "seed", "dev", "model"))

@@ -30,6 +30,7 @@ from ldpt.runtime.resources import Resources
 from ldpt.text.preprocessing import Preprocessing
 
 _MARKER = "experiment.json"
+_LATER = ("results.md", "results.json", "*/.*.work/*")  # written into the finished folder
 _LANGUAGE_MODELS = ("all.arpa.gz", "seed.arpa.gz")
 _LM_ORDER = 4
 _ROWS = 200_000  # sentences that are spelt out at once
@@ -82,7 +83,9 @@ def open_task(
     stated = json.loads(json.dumps({k: v for k, v in asdict(options).items() if v != ()}))
     given = {"options": stated, "sha256": [checksum(file) for file in files]}
     if force or not (folder / _MARKER).is_file():
-        with output_folder(output, marker=_MARKER, force=force, inputs=[*files, *others]) as draft:
+        with output_folder(
+            output, marker=_MARKER, force=force, inputs=[*files, *others], nests=True, later=_LATER
+        ) as draft:
             log.info("Preparing the corpora and their language models.")
             task = _prepare(draft, output, corpora, options, resources)
             marker = {

@@ -1,15 +1,15 @@
 """Which files of an output folder ldpt wrote, and whether they are still as it wrote them.
 
 An inventory maps each file's path inside the folder to its size and CRC-32. A model has it in its
-manifest, and any other output folder in the hidden file `INVENTORY`. ldpt 0.1.0 wrote none: its
-folders are known by the contents of their marker file, and their files by name.
+manifest, and any other output folder in the hidden file `INVENTORY`.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.progress import log
@@ -17,57 +17,15 @@ from ldpt.runtime.progress import log
 INVENTORY, MANIFEST = ".ldpt-files.json", "store/manifest.json"
 Inventory = dict[str, dict[str, Any]]
 
-
-class _FolderKind(NamedTuple):
-    signs: tuple[str, ...]  # text that the marker file holds
-    files: tuple[str, ...] = ()  # patterns of the files beside it
-    nests: bool = False  # its command goes on to write other outputs into it
-    later: tuple[str, ...] = ()  # patterns of other files that are written after the inventory
-
-
-def _corpora(*stems: str) -> tuple[str, ...]:
-    """Patterns of these corpora. They are narrow, since a file that they miss is merely kept."""
-    ends = ("[a-z][a-z]", "[a-z][a-z][-_]??", "source", "target", "align")
-    return tuple(f"{stem}.{end}" for stem in stems for end in ends)
-
-
-_DOMAINS = "domains.json"
+# Models of format 1 have no inventory. They are known by their marker, and their files by name.
 _JOINT = ("nnjm.json", "vocabulary.json", "weights.safetensors")
-_NPLM = ("nplm.json", "model.nplm", "vocab.source", "vocab.target")
-_SYSTEM = (
-    *("moses.ini", "lex.f2e", "lex.e2f", "lex.counts.f2e", "lex.counts.e2f"),
-    *(f"nplm/{name}" for name in _NPLM),
-)
-_PARTS = ("mix", "seed", "dev", "test")
-_DEMO = (*_PARTS, "law.seed")
-_KINDS = {
-    MANIFEST: _FolderKind(
-        ('"ldpt_version"', '"tables"'),
-        (*_SYSTEM, "store/*/part-??????.parquet", *(f"nnjm/{name}" for name in _JOINT)),
-    ),
-    "export.json": _FolderKind(
-        ('"ldpt_version"', '"entries"'), (*_SYSTEM, "lm.arpa.gz", "lm.in-domain.arpa.gz")
-    ),
-    "selection.json": _FolderKind(
-        ('"sweep"', '"threshold"', '"inputs"'), (*_corpora("selected"), "scores.txt")
-    ),
-    "discovery.json": _FolderKind(
-        ('"source_words"',), (*_corpora("domain-[0-9]", "domain-[0-9][0-9]"), "labels.txt")
-    ),
-    _DOMAINS: _FolderKind(('"share"', '"pairs"')),
-    "nnjm.json": _FolderKind(('"ldpt_version"', '"networks"'), _JOINT),
-    "nplm.json": _FolderKind(('"source_window"', '"preprocessing"'), _NPLM),
-    "result.json": _FolderKind(('"recipe"', '"dev_bleu"'), ("tuned.ini", "test.txt")),
-    "experiment.json": _FolderKind(
-        ('"given"', '"task"'),
-        tuple(f"corpus/{name}" for name in (*_corpora(*_PARTS), "all.arpa.gz", "seed.arpa.gz")),
-        nests=True,
-        later=("results.md", "results.json", "*/.*.work/*"),
-    ),
-    "about-this-demo.txt": _FolderKind(
-        ("`ldpt demo`",),
-        ("mix.domain", *(f"{name}.{end}" for name in _DEMO for end in ("es", "en", "align"))),
-        nests=True,
+_UNLISTED = {
+    "nnjm.json": _JOINT,
+    MANIFEST: (
+        *("moses.ini", "lex.f2e", "lex.e2f", "lex.counts.f2e", "lex.counts.e2f"),
+        *(f"nplm/{name}" for name in ("nplm.json", "model.nplm", "vocab.source", "vocab.target")),
+        *(f"nnjm/{name}" for name in _JOINT),
+        "store/*/part-??????.parquet",
     ),
 }
 
@@ -146,24 +104,17 @@ def warn_if_changed(path: Path, *, read: bool = True) -> None:
             return
 
 
-def written_files(folder: Path, marker: str | None = None) -> set[str]:
-    """The files below `folder` that ldpt wrote, if that is an output with the file `marker`.
+def written_files(folder: Path, *, nests: bool = False, later: Sequence[str] = ()) -> set[str]:
+    """The files below `folder` that ldpt wrote. There are none unless it is an output.
 
-    Without `marker`, an output of any kind counts. The result is empty for any other folder.
+    With `nests`, those of the outputs inside it count too, and so do files that match `later`.
     """
     if recorded := read_inventory(folder):
         written = {*recorded, MANIFEST if (folder / MANIFEST).exists() else INVENTORY}
-        kinds = [kind for name, kind in _KINDS.items() if name in written and kind.nests]
     else:
-        markers = [name for name, kind in _KINDS.items() if _has_signs(folder / name, kind)]
-        written = {*markers, *(name for m in markers for name in _named_files(folder / m))}
-        kinds = [_KINDS[name] for name in markers]
-    if marker is not None and marker not in written:
-        return set()
-    for kind in kinds:
-        patterns = kind.later if recorded else (*kind.files, *kind.later)
-        written |= {n for n in file_names(folder) if any(fnmatchcase(n, p) for p in patterns)}
-        written |= set(_nested_files(folder) if kind.nests else ())
+        written = set(_unlisted_files(folder))
+    if written:
+        written.update(_matching(folder, later), _nested_files(folder) if nests else ())
     return written
 
 
@@ -173,28 +124,18 @@ def _nested_files(folder: Path) -> Iterator[str]:
             yield from (f"{inner.name}/{n}" for n in written_files(inner) or _nested_files(inner))
 
 
-def _has_signs(marker: Path, kind: _FolderKind) -> bool:
-    text = marker.read_bytes() if marker.is_file() else b""
-    return all(sign.encode() in text for sign in kind.signs)
+def _unlisted_files(folder: Path) -> Iterator[str]:
+    for marker, patterns in _UNLISTED.items():
+        if "ldpt_version" in (fields := _fields(folder / marker)):
+            yield from (marker, *_matching(folder, patterns))
+            with suppress(KeyError, TypeError):
+                yield from (table["file"] for table in fields["tables"])
+                yield from (model["path"] for model in fields["language_models"])
 
 
-def _named_files(marker: Path) -> list[str]:
-    """The tables and language models that a manifest or an export.json names.
-
-    For a domains.json, these are the files of the models that it names.
-    """
-    fields = _fields(marker)
-    if marker.name == _DOMAINS:
-        models = (x for x in marker.parent.iterdir() if x.name in fields and not x.is_symlink())
-        return [f"{model.name}/{name}" for model in models for name in written_files(model)]
-    try:
-        return [
-            *fields.get("entries", ()),
-            *(table["file"] for table in fields.get("tables", ())),
-            *(model["path"] for model in fields.get("language_models", ())),
-        ]
-    except (KeyError, TypeError):
-        return []
+def _matching(folder: Path, patterns: Sequence[str]) -> list[str]:
+    names = file_names(folder) if patterns else []
+    return [name for name in names if any(fnmatchcase(name, p) for p in patterns)]
 
 
 def _fields(file: Path) -> dict[str, Any]:

@@ -12,8 +12,9 @@ import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path, PurePosixPath
 
@@ -106,13 +107,20 @@ def output_file(
 
 @contextmanager
 def output_folder(
-    path: StrPath, *, marker: str, force: bool, inputs: Iterable[StrPath] = ()
+    path: StrPath,
+    *,
+    marker: str,
+    force: bool,
+    inputs: Iterable[StrPath] = (),
+    nests: bool = False,
+    later: Sequence[str] = (),
 ) -> Iterator[Path]:
     """Yield an empty folder to fill. It takes the place of `path` only if the block finishes.
 
     An earlier folder is replaced only with `force`, and only if ldpt wrote the file `marker` in
     it, which shows that it is an output of the same kind. Files that ldpt did not write there
-    move into the new folder.
+    move into the new folder. If the command goes on to write into the finished folder, `nests`
+    says that it adds whole outputs, and `later` has the patterns of any other files.
     """
     if os.fspath(path) == STDOUT:
         raise SettingsError(
@@ -124,9 +132,10 @@ def output_folder(
     _protect_models(path, final)
     _check_movable(final)
     draft, old = _new_draft(final), final.with_name(f".{final.name}.old")
+    own_files = partial(written_files, nests=nests, later=later)
     with _locked(path, final), removed_on_abort(draft):
         try:
-            _retire(old, final)
+            _retire(old, final, own_files)
             _check_replaceable(Path(path), marker, force)
             for leftover in final.parent.glob(f".{glob.escape(final.name)}.new-????????"):
                 shutil.rmtree(leftover, ignore_errors=True)
@@ -139,7 +148,7 @@ def output_folder(
             draft.rename(final)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
-            _retire(old, final)
+            _retire(old, final, own_files)
 
 
 def _keep_access(old: Path, new: Path) -> None:
@@ -188,8 +197,9 @@ def _protect_models(path: StrPath, real: Path) -> None:
         for marker in _MODEL_MARKERS:
             if inside == _EDITABLE or not os.path.isfile(folder / marker):  # noqa: PTH113
                 continue
-            own = written_files(folder, marker)
-            if inside in own or (marker == MANIFEST and own and f"{inside}/".startswith("store/")):
+            own = written_files(folder)
+            in_store = marker == MANIFEST and f"{inside}/".startswith("store/")
+            if marker in own and (inside in own or in_store):
                 raise LdptError(
                     f"writing {path} would damage the model {folder}", "Choose another output path."
                 )
@@ -207,7 +217,7 @@ def _check_movable(folder: Path) -> None:
 def _check_replaceable(folder: Path, marker: str, force: bool) -> None:
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
-    if not (folder.is_dir() and written_files(folder, marker)):
+    if not (folder.is_dir() and marker in written_files(folder)):
         raise LdptError(
             f"{folder} exists and was not written by this command, so it will not be replaced",
             "Choose a new or empty output folder.",
@@ -222,14 +232,14 @@ def _check_replaceable(folder: Path, marker: str, force: bool) -> None:
             )
 
 
-def _retire(old: Path, final: Path) -> None:
+def _retire(old: Path, final: Path, own_files: Callable[[Path], set[str]]) -> None:
     """Finish replacing `old` by `final`, wherever this run or a killed one stopped."""
     if not old.exists():
         return
     if not final.exists():  # the run stopped between its two renames
         old.rename(final)
         return
-    written = written_files(old)
+    written = own_files(old)
     folders = {str(parent) for name in written for parent in PurePosixPath(name).parents}
     foreign = sorted(_foreign(old, "", written, folders), key=lambda name: name.count("/"))
     if kept := [_moved(old / name, _new_place(old, final, name)) for name in foreign]:

@@ -109,20 +109,24 @@ def test_a_user_s_files_in_a_model_survive_its_replacement(model):
     assert {name: found[name] for name in mine} == mine
 
 
-def test_an_export_without_an_inventory_is_known_by_its_record(model, tmp_path):
-    out = ldpt.export(model, output=tmp_path / "out", format=["moses", "marian"])
+def test_an_export_without_an_inventory_is_left_alone(model, tmp_path):
+    out = ldpt.export(model, output=tmp_path / "out")
     (out / INVENTORY).unlink()
-    save(out, {"thesis.txt": "years"})
-    ldpt.export(model, output=out, format="weights", force=True)
-    written = json.loads((out / "export.json").read_text())["entries"]
-    assert {*contents(out)} == {"export.json", "thesis.txt", *written}
+    with pytest.raises(ldpt.LdptError, match="was not written by this command"):
+        ldpt.export(model, output=out, force=True)
+
+
+def test_a_joint_model_of_format_1_is_replaced(tmp_path):
+    save(out := shutil.copytree(FIXTURES / "nnjm-format-1", tmp_path / "out"), {"notes": "mine"})
+    write(out, marker="nnjm.json")
+    assert {*contents(out)} == {"nnjm.json", "notes"}
 
 
 def test_outputs_inside_a_demo_go_with_it(tmp_path):
     write(demo := tmp_path / "demo", marker="about-this-demo.txt")
     write(demo / "nnjm/fused")
     save(demo, {"nnjm/fused/notes": "mine"})
-    write(demo, marker="about-this-demo.txt")
+    write(demo, marker="about-this-demo.txt", nests=True)
     assert {*contents(demo)} == {"about-this-demo.txt", "nnjm/fused.kept/notes"}
     write(demo / "nnjm/fused", force=False)  # as the demo goes on to do
 
@@ -215,32 +219,10 @@ def test_an_export_that_holds_the_model_s_language_model_is_not_replaced(model, 
         ldpt.export(model, output=out, format="weights", force=True)
 
 
-@pytest.mark.parametrize("has_inventory", [False, True])
-@pytest.mark.parametrize(
-    ("marker", "own", "theirs"),
-    [
-        ("selection.json", "selected.pt-BR", ["selected.tok.en", "selected.txt", "selected.d/a"]),
-        ("discovery.json", "domain-12.en", ["domain-1.en.bak", "domain-1-notes.en"]),
-        ("experiment.json", "corpus/test.en", ["corpus/README", "corpus/test.hypothesis"]),
-    ],
-)
-def test_a_user_s_file_with_a_name_like_ours_is_kept(tmp_path, marker, own, theirs, has_inventory):
-    record = dict.fromkeys(("sweep", "threshold", "inputs", "source_words", "given", "task"))
-    write(out := tmp_path / "out", {marker: json.dumps(record), own: ""}, marker=marker)
-    if not has_inventory:
-        (out / INVENTORY).unlink()
-    save(out, dict.fromkeys(theirs, "mine"))
-    write(out, marker=marker)
-    assert {*contents(out)} == {marker, *theirs}
-
-
-@pytest.mark.parametrize("has_inventory", [False, True])
-def test_another_output_beside_the_models_of_several_domains_is_kept(tmp_path, has_inventory):
+def test_another_output_beside_the_models_of_several_domains_is_kept(tmp_path):
     with output_folder(out := tmp_path / "out", marker="domains.json", force=False) as draft:
         save(draft, {"domains.json": json.dumps({"law": {"share": 1, "pairs": 1}})})
         shutil.copytree(FIXTURES / "format-1", draft / "law")
-    if not has_inventory:
-        (out / INVENTORY).unlink()
     write(out / "joint", marker="nnjm.json")
     write(out, marker="domains.json")
     assert {*contents(out)} == {"domains.json", "joint/nnjm.json", f"joint/{INVENTORY}"}
