@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from ldpt.store.model import Model as Model
     from ldpt.store.model import load as load
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "Model": "ldpt.store.model",
