@@ -7,7 +7,6 @@ counted with this file's own patterns and with gettext's msgfmt, and not with ld
 
 import copy
 import csv
-import os
 import random
 import re
 import shutil
@@ -61,24 +60,17 @@ def split(locale: Path, task: Path, domain: str) -> None:
 @click.argument("task", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("language")
 @click.argument("work", type=click.Path(path_type=Path))
-@click.option(
-    "--release", type=click.Path(exists=True), help="A checkout of 0.1.0 to compare with."
-)
-def measure(task: Path, language: str, work: Path, release: str | None) -> None:
+def measure(task: Path, language: str, work: Path) -> None:
     """Build, tune and test a system from English into LANGUAGE. What WORK has is used again."""
     work.mkdir(exist_ok=True)
     seed, test = (polib.pofile(str(_part(task, name))) for name in ("seed", "test"))
-    config = _tuned(task, language, work / "new", None)
+    config = _tuned(task, language, work / "model")
     translator = ldpt.Translator(config, threads=1)
     filled = _filled(translator, test, work)
     single = [k for k, entry in enumerate(test) if not entry.msgid_plural]
     sources, references = ([getattr(test[k], n) for k in single] for n in ("msgid", "msgstr"))
     systems = {"now": [filled[k].msgstr for k in single]}
     systems["without the memory"] = ldpt.translate(sources, config=config, no_tm=True, threads=1)
-    if release:
-        lines = "".join(source.replace("\n", " ") + "\n" for source in sources)
-        old = _tuned(task, language, work / "old", release)
-        systems["0.1.0"] = _ldpt(release, "translate", "-f", old, text=lines).split("\n")[:-1]
     for name, translations in systems.items():
         print(f"{name}: {_scores(sources, translations, references, language)}")
 
@@ -93,7 +85,7 @@ def measure(task: Path, language: str, work: Path, release: str | None) -> None:
     same = sum((a.msgstr, a.msgstr_plural) == (b.msgstr, b.msgstr_plural) for a, b in pairs)
     print(f"seed messages that come back exactly: {same} of {len(seed)}")
 
-    terms = _glossary(work / "new", sources, work / "terms.csv")
+    terms = _glossary(work / "model", sources, work / "terms.csv")
     forced = _filled(ldpt.Translator(config, glossary=work / "terms.csv", threads=1), test, work)
     for name, found in (("without", systems["now"]), ("with", [forced[k].msgstr for k in single])):
         uses = [
@@ -116,14 +108,12 @@ def _save(entries: list[polib.POEntry], metadata: dict[str, str], file: Path) ->
     catalog.save(str(file))
 
 
-def _ldpt(checkout: str | None, *arguments: object, text: str = "") -> str:
+def _ldpt(*arguments: object) -> None:
     command = [sys.executable, "-P", "-m", "ldpt", "-q", *map(str, arguments), "--threads", "1"]
-    environment = os.environ | ({"PYTHONPATH": checkout} if checkout else {})
-    options = {"input": text, "stdout": subprocess.PIPE, "encoding": "utf-8", "env": environment}
-    return subprocess.run(command, check=True, **options).stdout
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
-def _tuned(task: Path, language: str, model: Path, checkout: str | None) -> Path:
+def _tuned(task: Path, language: str, model: Path) -> Path:
     config, dev = model.with_suffix(".ini"), _part(task, "dev")
     if not model.exists():
         corpora = (
@@ -133,9 +123,9 @@ def _tuned(task: Path, language: str, model: Path, checkout: str | None) -> Path
             "--dev",
             dev,
         )
-        _ldpt(checkout, "adapt", *corpora, "--raw", "-s", "en", "-t", language, "-o", model)
+        _ldpt("adapt", *corpora, "--raw", "-s", "en", "-t", language, "-o", model)
     if not config.exists():
-        _ldpt(checkout, "tune", dev, "-f", model, "-o", config)
+        _ldpt("tune", dev, "-f", model, "-o", config)
     return config
 
 

@@ -4,9 +4,6 @@ Two tasks of DATA/es-en have such text. Six more are cut from the mix by its lab
 the seed are the first pairs of a label that come after the part which serves as the mix.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -39,22 +36,11 @@ def task_stem(data: Path, task: str, pairs: int, folder: Path) -> Path:
     return folder / task
 
 
-def adapted(mix: Path, task: Path, checkout: Path | None) -> ldpt.Model:
-    output = mix.with_name("release" if checkout else "model")
-    options = f"--in-domain={task}.seed", f"--dev={task}.dev", "-s", "es", "-t", "en", "-o", output
-    command = [sys.executable, "-m", "ldpt", "adapt", mix, *options, "--no-lm", "--force"]
-    environment = os.environ | ({"PYTHONPATH": str(checkout)} if checkout else {})
-    quick = ["--reordering", "none", "--scores", "replace"]
-    subprocess.run([*command, *quick], env=environment, check=True, capture_output=True)
-    return ldpt.load(output)
-
-
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--pairs", default=100_000, help="How many pairs of the mix to take.")
 @click.option("--task", "tasks", type=click.Choice(TASKS), multiple=True, default=TASKS)
-@click.option("--release", type=Path, help="A checkout of another version to compare with.")
-def main(data: Path, pairs: int, tasks: tuple[str, ...], release: Path | None) -> None:
+def main(data: Path, pairs: int, tasks: tuple[str, ...]) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         mix = first_pairs(data / "es-en/mix", pairs, folder)
@@ -62,20 +48,14 @@ def main(data: Path, pairs: int, tasks: tuple[str, ...], release: Path | None) -
         for task in tasks:
             stem = task_stem(data / "es-en", task, pairs, folder)
             line = f"{task:<9} true share {(truth == task).mean():.2%}"
-            for title, checkout in [("ours", None)] + [("release", release)] * bool(release):
-                model = adapted(mix, stem, checkout)
-                odds = model.sentences.select("log_odds").collect().to_series()
-                line += f"; {title} {r_precision(odds, truth, task):.3f}"
-                line += f", share {model.manifest.summary['share']:.2%}"
+            usual = {"in_domain": f"{stem}.seed", "source": "es", "target": "en", "force": True}
+            quick = {"no_lm": True, "reordering": "none", "scores": "replace"}
+            model = ldpt.adapt(mix, dev=f"{stem}.dev", output=folder / "model", **usual, **quick)
+            odds = model.sentences.select("log_odds").collect().to_series()
+            line += f"; ours {r_precision(odds, truth, task):.3f}"
+            line += f", share {model.manifest.summary['share']:.2%}"
             peer = ldpt.select(
-                mix,
-                in_domain=f"{stem}.seed",
-                method="moore-lewis",
-                count=1,
-                source="es",
-                target="en",
-                output=folder / "selection",
-                force=True,
+                mix, method="moore-lewis", count=1, output=folder / "selection", **usual
             )
             click.echo(f"{line}; Moore-Lewis {r_precision(peer.scores, truth, task):.3f}")
 
