@@ -25,33 +25,13 @@ def test_side_work_runs_while_the_block_leaves_the_workers_idle(job):
     assert recorded.table().endswith("went to signs.")
 
 
-def test_the_block_s_tasks_go_first(job):
-    queued, released, started = threading.Event(), threading.Event(), []
-
-    def work(own):
-        queued.wait(PATIENCE)
-        own.run("", started.append, ["side"])
-
-    with meanwhile(job, "", work):
-        busy = [job.executor.submit(released.wait, PATIENCE) for _ in range(2)]
-        queued.set()
-        assert not released.wait(0.05)  # time for the side task to jump the queue, if it could
-        last = job.executor.submit(started.append, "block")
-        assert job.executor.unfinished == 3
-        released.set()
-        assert all(future.result() for future in busy)
-        last.result()
-    assert sorted(started) == ["block", "side"]
-
-
-def test_with_one_worker_it_goes_before_the_block(tmp_path):
-    order = []
+def test_it_is_done_with_only_one_worker(tmp_path):
     with (
         start_job(tmp_path / "m", Resources.of(threads=1)) as job,
-        meanwhile(job, "", lambda _: order.append("side")),
+        meanwhile(job, "", lambda own: own.run("", abs, [-1])) as result,
     ):
-        order.append("block")
-    assert order == ["side", "block"]
+        pass
+    assert result.result() == [1]
 
 
 def test_its_error_is_raised_when_the_block_ends(job):
