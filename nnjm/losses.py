@@ -9,7 +9,7 @@ from torch.nn.functional import softplus
 
 from ldpt.nnjm.examples import ExampleSlice
 from ldpt.nnjm.noise import NoiseSampler
-from ldpt.nnjm.output_layer import OutputWords
+from ldpt.nnjm.output_layer import OutputRows
 
 _SELF_NORMALISING = 0.1  # the weight of (log Z)^2 (Devlin et al. 2014, section 2.3)
 
@@ -53,7 +53,7 @@ class Nce:
     def output_layer(self, batch: Batch) -> tuple[Tensor, OutputLayer]:
         """The words whose rows are needed, and what gives values [B, 1 + k] from those rows."""
         own = torch.cat((batch.targets[:, None], batch.translations), 1)
-        needed = OutputWords.of(own, batch.unigrams)
+        needed = OutputRows.of(own, batch.unigrams)
         return needed.words, needed.values
 
     def __call__(self, values: Tensor, batch: Batch) -> Tensor:

@@ -15,7 +15,7 @@ from ldpt.runtime.bare_kernels import bare_kernel
 from ldpt.runtime.kernels import Array
 
 
-class OutputWords(NamedTuple):
+class OutputRows(NamedTuple):
     """The rows of the output layer that a batch needs."""
 
     words: Tensor  # [rows]: their word ids
@@ -23,7 +23,7 @@ class OutputWords(NamedTuple):
     shared: Tensor  # [groups, k']: the rows of the words that a group of examples shares
 
     @classmethod
-    def of(cls, own: Tensor, shared: Tensor) -> "OutputWords":
+    def of(cls, own: Tensor, shared: Tensor) -> "OutputRows":
         """From the word ids own [B, k] and shared [groups, k']."""
         words = torch.cat((own.flatten(), shared.flatten()))
         if fixed_shapes(words):
@@ -59,7 +59,7 @@ class _Products(torch.autograd.Function):
     """Hidden units times output rows on the CPU, without a copy of a row for each example."""
 
     @staticmethod
-    def forward(ctx: Any, hidden: Tensor, rows: Tensor, words: OutputWords) -> tuple[Tensor, ...]:
+    def forward(ctx: Any, hidden: Tensor, rows: Tensor, words: OutputRows) -> tuple[Tensor, ...]:
         ctx.words, shared_rows = words, _gathered(rows, words.shared)
         ctx.save_for_backward(hidden, rows, shared_rows)
         own = hidden.new_empty(words.own.shape)

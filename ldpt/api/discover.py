@@ -11,10 +11,10 @@ import polars as pl
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.quick_checks import warn_about
 from ldpt.corpus.reading import as_corpora, corpus_files, read_corpora
-from ldpt.corpus.subsets import write_subsets
 from ldpt.domains.discovery.clustering import find_domains
 from ldpt.domains.discovery.overview import overview
 from ldpt.domains.em.bigram_index import index_bigrams
+from ldpt.domains.selection.subsets import write_subsets
 from ldpt.runtime.errors import SettingsError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.jobs import start_job

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
-from ldpt.corpus.compatibility import check_languages
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import as_corpora
 from ldpt.domains.em.records import write_sentences
@@ -23,6 +22,7 @@ from ldpt.store.manifest import MANIFEST, Manifest
 from ldpt.store.model import Model
 from ldpt.store.training_text import training_text
 from ldpt.tables.settings import ADAPTED_SCORES, ADAPTED_SMOOTHING, SCORES, TableSettings
+from ldpt.text.compatibility import check_languages
 from ldpt.translation.memory import write_memory
 
 

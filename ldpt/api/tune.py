@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Unpack
 
-from ldpt.corpus.compatibility import check_languages
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import corpus_files
 from ldpt.decode import settings
@@ -14,6 +13,7 @@ from ldpt.runtime.outputs import output_file
 from ldpt.runtime.progress import log
 from ldpt.store.manifest import accept_edit
 from ldpt.store.training_text import manifests_of
+from ldpt.text.compatibility import check_languages
 from ldpt.tuning.decoding import Decoding
 from ldpt.tuning.dev_set import read_pairs
 from ldpt.tuning.rounds import tune_weights

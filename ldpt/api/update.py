@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
-from ldpt.corpus.compatibility import check_languages
 from ldpt.corpus.known_pairs import KNOWN
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.quick_checks import warn_about
@@ -20,6 +19,7 @@ from ldpt.runtime.resources import Resources
 from ldpt.store.input_tables import InputSystem
 from ldpt.store.manifest import MANIFEST
 from ldpt.store.model import Model
+from ldpt.text.compatibility import check_languages
 from ldpt.translation.memory import extend_memory
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from ldpt.commands import options, table_options
-from ldpt.commands.corpus_options import corpus_options
 from ldpt.commands.nnjm import adapt_options
-from ldpt.commands.sample_options import one_language
+from ldpt.commands.shared import options, table_options
+from ldpt.commands.shared.corpus_options import corpus_options
+from ldpt.commands.shared.sample_options import one_language
 from ldpt.domains.em.settings import PRESETS
 
 _NAMED = re.compile(r"([^=/\\]+)=(.+)", re.DOTALL)

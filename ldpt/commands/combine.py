@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
-from ldpt.commands import options, table_options
-from ldpt.commands.corpus_options import corpus_options
+from ldpt.commands.shared import options, table_options
+from ldpt.commands.shared.corpus_options import corpus_options
 from ldpt.tables.settings import COMBINATIONS
 
 

@@ -6,7 +6,7 @@ import click
 
 import ldpt
 from ldpt.commands.lookup import show_translations
-from ldpt.commands.options import force, threads
+from ldpt.commands.shared.options import force, threads
 
 
 @click.command("demo")

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import ldpt
-from ldpt.commands import options
+from ldpt.commands.shared import options
 from ldpt.experiments.names import METRICS, TOKENISERS
 from ldpt.experiments.score_table import score_table
 

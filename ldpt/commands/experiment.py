@@ -4,8 +4,8 @@ from typing import Any
 import click
 
 import ldpt
-from ldpt.commands import decoding_options, options
-from ldpt.commands.corpus_options import corpus_options
+from ldpt.commands.shared import decoding_options, options
+from ldpt.commands.shared.corpus_options import corpus_options
 from ldpt.experiments import names
 from ldpt.experiments.names import JOINT_MODELS, SYSTEMS, USUAL_SYSTEMS
 from ldpt.experiments.score_table import score_table

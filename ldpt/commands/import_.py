@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ldpt.commands import options
+from ldpt.commands.shared import options
 
 
 @click.command("import")

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import ldpt
-from ldpt.commands.options import force
+from ldpt.commands.shared.options import force
 
 
 def _weights(_context: Any, _option: Any, texts: tuple[str, ...]) -> dict[str, list[float]]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 import ldpt
-from ldpt.commands.options import as_json
+from ldpt.commands.shared.options import as_json
 from ldpt.runtime.progress import log
 
 if TYPE_CHECKING:

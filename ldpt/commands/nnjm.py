@@ -10,8 +10,8 @@ import click
 from click.core import ParameterSource
 
 from ldpt import nnjm
-from ldpt.commands import options
-from ldpt.commands.corpus_options import corpus_options
+from ldpt.commands.shared import options
+from ldpt.commands.shared.corpus_options import corpus_options
 from ldpt.nnjm import settings
 
 

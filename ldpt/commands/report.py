@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 import ldpt
-from ldpt.commands.corpus_options import corpus_options
-from ldpt.commands.options import force
+from ldpt.commands.shared.corpus_options import corpus_options
+from ldpt.commands.shared.options import force
 
 
 @click.command("report")

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from ldpt.commands import decoding_options
+from ldpt.commands.shared import decoding_options
 
 
 @click.command("rescore")

@@ -3,9 +3,9 @@ from typing import Any
 import click
 
 import ldpt
-from ldpt.commands import options
-from ldpt.commands.corpus_options import corpus_options
-from ldpt.commands.sample_options import one_language
+from ldpt.commands.shared import options
+from ldpt.commands.shared.corpus_options import corpus_options
+from ldpt.commands.shared.sample_options import one_language
 from ldpt.domains.em.settings import SELECTION_METHODS
 
 

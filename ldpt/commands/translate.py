@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from ldpt.commands import corpus_options, decoding_options, options
+from ldpt.commands.shared import corpus_options, decoding_options, options
 from ldpt.runtime.errors import InputError, LdptError, SettingsError
 from ldpt.runtime.progress import log
 

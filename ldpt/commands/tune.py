@@ -3,8 +3,8 @@ from typing import Any
 import click
 
 import ldpt
-from ldpt.commands import decoding_options, options
-from ldpt.commands.corpus_options import corpus_options
+from ldpt.commands.shared import decoding_options, options
+from ldpt.commands.shared.corpus_options import corpus_options
 
 
 @click.command("tune")

@@ -9,8 +9,8 @@ from itertools import islice, zip_longest
 from pathlib import Path
 
 from ldpt.corpus.line_files import Block, CorpusLines, LineFile
-from ldpt.corpus.processes import in_processes
 from ldpt.runtime.jobs import Job
+from ldpt.runtime.processes import in_processes
 from ldpt.runtime.progress import log
 from ldpt.text import casing
 from ldpt.text.languages import parse_tag

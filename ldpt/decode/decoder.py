@@ -13,9 +13,9 @@ from ldpt.decode.derivations import Derivations, best_derivations
 from ldpt.decode.entries import COPIED, Entries, joined_ranges
 from ldpt.decode.feature_vector import Features
 from ldpt.decode.graph import NONE, Graph, new_graph
-from ldpt.decode.index import SystemIndex
-from ldpt.decode.index_building import arrays_for
-from ldpt.decode.index_cache import existing_arrays
+from ldpt.decode.index.arrays import SystemIndex
+from ldpt.decode.index.building import arrays_for
+from ldpt.decode.index.cache import existing_arrays
 from ldpt.decode.input_entries import look_up
 from ldpt.decode.n_best import Candidates, Line, Weights, span_text
 from ldpt.decode.search import search

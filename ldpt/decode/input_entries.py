@@ -11,7 +11,7 @@ import polars as pl
 from ldpt.decode.entries import COPIED, FORCED, Entries
 from ldpt.decode.features.phrase_table import PhraseTableFeature
 from ldpt.decode.graph import NONE
-from ldpt.decode.index import SystemIndex
+from ldpt.decode.index.arrays import SystemIndex
 from ldpt.decode.sentence import ForcedSpan, Sentence, diagonal_alignment
 from ldpt.decode.vocabulary import NEW_WORD
 from ldpt.lm.operations import Phrases, Spellings

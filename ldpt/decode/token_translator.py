@@ -8,8 +8,8 @@ from pathlib import Path
 from ldpt.decode.decoder import Decoder
 from ldpt.decode.external_moses import Moses
 from ldpt.decode.feature_vector import Features
-from ldpt.decode.index import SystemIndex
-from ldpt.decode.index_cache import whole_arrays
+from ldpt.decode.index.arrays import SystemIndex
+from ldpt.decode.index.cache import whole_arrays
 from ldpt.decode.n_best import Line
 from ldpt.decode.sentence import Sentence, Translation
 from ldpt.decode.switches import Switches

@@ -10,7 +10,7 @@ from ldpt.decode.features.distortion import Distortion
 from ldpt.decode.features.phrase_table import PhraseTableFeature
 from ldpt.decode.graph import NONE
 from ldpt.decode.heap import pop, push, top
-from ldpt.decode.index import SystemIndex
+from ldpt.decode.index.arrays import SystemIndex
 from ldpt.decode.input_entries import InputEntries
 from ldpt.runtime.bare_kernels import bare_kernel
 from ldpt.runtime.kernels import Array

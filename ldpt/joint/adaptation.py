@@ -21,7 +21,7 @@ from ldpt.moses.paths import spell
 from ldpt.nnjm.defaults import JointOptions
 from ldpt.nnjm.devices import choose_device, join_process_group
 from ldpt.nnjm.examples import DeviceBitext
-from ldpt.nnjm.exporting import write_export
+from ldpt.nnjm.for_moses.exporting import write_export
 from ldpt.nnjm.recipes import DomainText, RecipeResult, train_for_domain
 from ldpt.nnjm.settings import ADAPT_OPTIONS, WORD_BONUS, ShapeKeywords, TrainingKeywords
 from ldpt.nnjm.storage import StoredModel

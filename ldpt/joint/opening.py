@@ -10,7 +10,7 @@ from ldpt.moses.ini import Ini
 from ldpt.moses.paths import locate
 from ldpt.nnjm import nplm
 from ldpt.nnjm.arrays import DESCRIPTION
-from ldpt.nnjm.conversion import from_nplm
+from ldpt.nnjm.for_moses.conversion import from_nplm
 from ldpt.nnjm.network import Network
 from ldpt.nnjm.storage import StoredModel
 from ldpt.runtime.errors import InputError, LdptError, SettingsError

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ldpt.corpus.compatibility import Languages, check_languages
 from ldpt.corpus.options import CorpusOptions
 from ldpt.moses import paths
 from ldpt.moses.system import MosesSystem, TextTable, find_system
@@ -24,6 +23,7 @@ from ldpt.tables.merge.stored_tables import ModelTables
 from ldpt.tables.settings import Adaptation, TableSettings
 from ldpt.tables.train.building import build_tables
 from ldpt.tables.train.index import PhraseIndex
+from ldpt.text.compatibility import Languages, check_languages
 from ldpt.text.preprocessing import Preprocessing
 
 Given = Model | StrPath | Sequence[StrPath]  # a model, an ini, a folder, a table or some tables

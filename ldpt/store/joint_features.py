@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ldpt.corpus.compatibility import check_tokens
 from ldpt.moses.ini import Ini
 from ldpt.moses.paths import Spelling
 from ldpt.moses.weights import new_weight
@@ -11,6 +10,7 @@ from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.progress import log
 from ldpt.store.moses_ini import free_name
+from ldpt.text.compatibility import check_tokens
 
 EXPORT_FOLDER = "nplm"  # where `adapt --nnjm` puts the joint model for Moses
 
@@ -20,7 +20,7 @@ def with_joint_models(ini: Ini, exports: Sequence[StrPath], place: Spelling) -> 
 
     A wide model becomes one feature for each of its parts, which Moses decodes faster.
     """
-    from ldpt.nnjm.moses_cost import describe_cost
+    from ldpt.nnjm.for_moses.cost import describe_cost
     from ldpt.nnjm.nplm import MODEL_FILE, Files
 
     ini, features = ini.without("BilingualNPLM"), []

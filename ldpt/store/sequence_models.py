@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from ldpt.bitext import Bitext, Side
-from ldpt.corpus.operation_text import operation_text
 from ldpt.lm.estimation import estimate
 from ldpt.lm.word_classes import CLASSES, word_classes
 from ldpt.moses.ini import CLASS_FEATURE, Ini
@@ -21,6 +20,7 @@ from ldpt.runtime.files import gzip_member
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.lines import read_lines
+from ldpt.store.operation_text import operation_text
 
 OPERATIONS, CLASS_TABLE, CLASS_MODEL = FILES = ("osm.arpa.gz", "classes.gz", "lm.classes.arpa.gz")
 _OPERATION_ORDER, _CLASS_ORDER = 4, 6

@@ -10,7 +10,7 @@ import pytest
 from toy_systems import write_system
 
 import ldpt
-from ldpt.decode import index_building
+from ldpt.decode.index import building
 from ldpt.moses.ini import Ini
 from ldpt.runtime.caches import cache_folder
 from ldpt.runtime.lines import read_lines
@@ -43,12 +43,12 @@ def test_threads_get_the_translations_and_lists_of_a_batch(demo, monkeypatch):
     batch = ldpt.translate(sentences, config=demo / "model")
     lists = ldpt.translate(sentences, config=demo / "model", n_best=5)
     size = (demo / "model/phrase-table.gz").stat().st_size
-    monkeypatch.setattr(index_building, "_PART_BYTES", size // 3)
+    monkeypatch.setattr(building, "_PART_BYTES", size // 3)
     translator = ldpt.Translator(demo / "model", threads=2)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda line: translator.translate([line])[0], sentences)) == batch
     assert translator.translate(iter(sentences)) == batch and translator.translate([]) == []
-    monkeypatch.setattr(index_building, "TableReader", None)  # a batch now uses the index too
+    monkeypatch.setattr(building, "TableReader", None)  # a batch now uses the index too
     assert ldpt.translate(sentences, config=demo / "model", n_best=5) == lists
 
 

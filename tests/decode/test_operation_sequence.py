@@ -10,11 +10,11 @@ import pytest
 from toy_systems import n_best, write_system
 
 import ldpt
-from ldpt.corpus.operation_text import operation_text
 from ldpt.corpus.options import CorpusOptions
 from ldpt.corpus.reading import read_corpora
 from ldpt.decode.n_best import read_lists
 from ldpt.moses.ini import Ini
+from ldpt.store.operation_text import operation_text
 
 MOSES = shutil.which("moses")
 

@@ -9,8 +9,8 @@ from joint_tasks import PlainNplm
 
 from ldpt.joint.opening import open_model
 from ldpt.moses.ini import Ini
-from ldpt.nnjm.exporting import write_export
-from ldpt.nnjm.moses_cost import describe_cost
+from ldpt.nnjm.for_moses.cost import describe_cost
+from ldpt.nnjm.for_moses.exporting import write_export
 from ldpt.nnjm.network import Network, Tower
 from ldpt.nnjm.settings import Shape
 from ldpt.nnjm.vocabulary import JointVocabulary, WordList

@@ -7,8 +7,8 @@ from joint_tasks import text_of, write_pairs
 
 from ldpt import nnjm
 from ldpt.nnjm import nplm
-from ldpt.nnjm.conversion import from_nplm
 from ldpt.nnjm.examples import Examples
+from ldpt.nnjm.for_moses.conversion import from_nplm
 
 
 def test_the_examples_are_those_of_the_moses_extractor(golden, job):

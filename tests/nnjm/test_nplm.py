@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ldpt.nnjm import nplm
-from ldpt.nnjm.moses_cost import moses_bytes
+from ldpt.nnjm.for_moses.cost import moses_bytes
 from ldpt.runtime.errors import InputError
 
 SOURCE, TARGET = ["<unk>", "año"], ["<unk>", "a\u00a0b", "nan"]

@@ -80,7 +80,7 @@ def test_the_written_out_gradients_are_right():
         words(9, BATCH, 4),
         words(9, 2, 3),
     )
-    needed = output_layer.OutputWords.of(own, shared)
+    needed = output_layer.OutputRows.of(own, shared)
     embedded, first, rows = numbers(len(inputs.words), 2), numbers(2, 2, 4), numbers(9, 4)
     hidden = inputs.project(embedded, first, torch.ones(4))
     values = needed.values(hidden, rows[needed.words], rows[needed.words, 0])

@@ -30,7 +30,7 @@ def work(place):
             elif place == "thread":
                 job.run("", exec, [KERNEL])
             else:
-                from ldpt.corpus.processes import in_processes
+                from ldpt.runtime.processes import in_processes
                 with in_processes(job, worthwhile=True) as workers:
                     workers.run("", exec, [HOLDS_GIL])
 
@@ -41,7 +41,7 @@ main()
 # A program that calls the API has no watchdog, and polars makes its waits restart after a signal.
 CALLER = """
 import polars, sys, ldpt
-from ldpt.corpus.processes import in_processes
+from ldpt.runtime.processes import in_processes
 from ldpt.runtime.jobs import start_job
 from ldpt.runtime.resources import Resources
 

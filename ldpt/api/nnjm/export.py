@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ldpt.joint.opening import open_model
 from ldpt.nnjm import nplm
-from ldpt.nnjm.exporting import write_export
-from ldpt.nnjm.moses_cost import describe_cost
+from ldpt.nnjm.for_moses.cost import describe_cost
+from ldpt.nnjm.for_moses.exporting import write_export
 from ldpt.nnjm.settings import UNSEEN_CLASSES
 from ldpt.runtime.errors import SettingsError, check_choice
 from ldpt.runtime.files import StrPath

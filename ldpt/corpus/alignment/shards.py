@@ -10,7 +10,6 @@ import numpy as np
 
 from ldpt.bitext import Bitext, Side
 from ldpt.corpus.alignment.eflomal import MAX_WORDS, RECIPE, Sentences, align_one_way, symmetrised
-from ldpt.corpus.processes import in_processes
 from ldpt.corpus.word_ids import offsets_of
 from ldpt.runtime.caches import cache_folder
 from ldpt.runtime.errors import InputError, needs_extra
@@ -18,6 +17,7 @@ from ldpt.runtime.files import atomic_file, gzip_member
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.lines import read_blocks, read_lines
+from ldpt.runtime.processes import in_processes
 from ldpt.runtime.progress import log
 
 SHARD_TOKENS = 4_000_000  # of both sides; the aligner then holds about 300 MB

@@ -59,7 +59,7 @@ class FeatureFunction:
     def with_table_scores(
         self, pairs: pl.DataFrame, tables: Mapping[str, pl.DataFrame]
     ) -> pl.DataFrame:
-        """Add its tables' scores to the phrase pairs. `index_building.py` describes the frames."""
+        """Add its tables' scores to the phrase pairs. `index/building.py` describes the frames."""
         return pairs
 
     def known_words(self) -> list[pl.Series]:

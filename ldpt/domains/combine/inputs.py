@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ldpt.corpus.compatibility import check_languages, check_tokens
 from ldpt.corpus.known_pairs import held_out_only
 from ldpt.corpus.options import Corpus, CorpusOptions
 from ldpt.corpus.quick_checks import warn_about
@@ -23,6 +22,7 @@ from ldpt.tables.merge.stored_tables import CONTEXTS, ModelTables
 from ldpt.tables.merge.word_counts import WordCounts, has_word_column
 from ldpt.tables.settings import EVIDENCE, TableSettings
 from ldpt.tables.train.index import build_index
+from ldpt.text.compatibility import check_languages, check_tokens
 
 
 def common_options(inputs: list[InputSystem], options: CorpusOptions) -> CorpusOptions:

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from ldpt.corpus.reading import Corpora
-from ldpt.corpus.record_copies import copy_records
 from ldpt.corpus.sentence_weights import blank_tail_places
-from ldpt.corpus.subsets import write_subsets
 from ldpt.domains.em.calibration import first_guess, weights_of
 from ldpt.domains.selection.ranking import DECIMALS
+from ldpt.domains.selection.record_copies import copy_records
+from ldpt.domains.selection.subsets import write_subsets
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 

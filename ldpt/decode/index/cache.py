@@ -22,7 +22,7 @@ from ldpt import __version__
 from ldpt.decode.feature_vector import Features
 from ldpt.decode.features.base import Arrays
 from ldpt.decode.features.phrase_table import PhraseTableFeature
-from ldpt.decode.index_building import whole_system
+from ldpt.decode.index.building import whole_system
 from ldpt.moses.paths import PATH_OPTIONS
 from ldpt.runtime.caches import cache_folder
 from ldpt.runtime.errors import LdptError

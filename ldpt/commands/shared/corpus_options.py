@@ -2,7 +2,7 @@
 
 import click
 
-from ldpt.commands.options import languages, together
+from ldpt.commands.shared.options import languages, together
 from ldpt.corpus.options import MAX_WORDS
 from ldpt.text.preprocessing import CASES
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import click
 
-from ldpt.commands.options import together
+from ldpt.commands.shared.options import together
 from ldpt.decode import settings
 
 config = click.option(

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ldpt.commands.options import together
+from ldpt.commands.shared.options import together
 from ldpt.tables.layout import BEST_REORDERING, DEFAULT_REORDERING
 from ldpt.tables.settings import ADAPTED_SCORES, ADAPTED_SMOOTHING, EVIDENCE, SCORES, SMOOTHINGS
 

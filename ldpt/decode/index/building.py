@@ -27,7 +27,7 @@ from ldpt.decode.entries import FLOOR, Entries
 from ldpt.decode.feature_vector import Features
 from ldpt.decode.features.base import Arrays, FeatureFunction
 from ldpt.decode.features.phrase_table import PhraseTableFeature
-from ldpt.decode.index import array_prefix, text_array
+from ldpt.decode.index.arrays import array_prefix, text_array
 from ldpt.decode.input_phrases import input_phrases
 from ldpt.decode.sentence import Sentence
 from ldpt.decode.vocabulary import flattened, hash_strings, positions, vocabulary_of

@@ -13,7 +13,7 @@ from pathlib import Path
 import torch
 
 from ldpt.nnjm import nplm
-from ldpt.nnjm.conversion import to_nplm
+from ldpt.nnjm.for_moses.conversion import to_nplm
 from ldpt.nnjm.network import Network
 from ldpt.text.preprocessing import Preprocessing
 

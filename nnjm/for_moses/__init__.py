@@ -1,0 +1,1 @@
+"""Exporting a joint model for Moses's BilingualNPLM, and what it costs there."""
