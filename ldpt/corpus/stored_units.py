@@ -54,6 +54,7 @@ class UnitReader:
         number: int = 0,
         source_only: bool = False,
         is_glossary: bool = False,
+        keeps_drafts: bool = False,
         stand_ins: Mapping[Path, Path] | None = None,
     ) -> None:
         self.corpus, self.name = corpus, corpus_name(corpus, number)
@@ -72,6 +73,7 @@ class UnitReader:
             scratch,
             source_only,
             is_glossary,
+            keeps_drafts,
         )
         self._has_unit = False
 

@@ -28,6 +28,7 @@ def unpack(
     scratch: Path,
     *,
     source_only: bool = False,
+    keeps_drafts: bool = False,
     stand_ins: Mapping[Path, Path] | None = None,
 ) -> tuple[CorpusLines, list[Problem]]:
     """The line files of the corpus with this number from 0, and its errors and changes so far.
@@ -48,7 +49,13 @@ def unpack(
     folder = scratch / str(number)
     folder.mkdir()
     reader = UnitReader(
-        corpus, options, folder, number=number, source_only=source_only, stand_ins=stand_ins
+        corpus,
+        options,
+        folder,
+        number=number,
+        source_only=source_only,
+        keeps_drafts=keeps_drafts,
+        stand_ins=stand_ins,
     )
     while True:
         written = _write(reader, folder)

@@ -1,14 +1,12 @@
 """The texts that `ldpt evaluate` scores. A reference is plain lines, or the targets of a corpus."""
 
 import os
-import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
 
-from ldpt.corpus.finding_files import corpus_files
 from ldpt.corpus.formats import NOT_READ, format_by_name, format_by_start, plain_name
 from ldpt.corpus.options import CorpusOptions
 from ldpt.corpus.problems import stop_at_error
@@ -16,15 +14,10 @@ from ldpt.corpus.to_line_files import unpack
 from ldpt.experiments.scoring import ScoredText
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
-from ldpt.runtime.lines import read_chunks, read_lines
+from ldpt.runtime.lines import read_lines
 from ldpt.runtime.progress import log
 
 Text = StrPath | Sequence[str]  # a file or corpus, or its lines
-
-_PO_FLAGS = re.compile(r"(?m)^#,.*")
-_XLIFF_STATE = re.compile(r"""(<(?:\w+:)?(?:target|segment)\b[^<>]*?\sstate\s*=\s*["'])[^"']*""")
-_TOOL_STATE = re.compile(r"""\s(?:conf|origin|\w+:status|\w+:confirmed)\s*=\s*("[^"]*"|'[^']*')""")
-_UNIT_TAG = re.compile(r"<(?:\w+:)?(?:trans-unit|seg)\s[^<>]*")
 
 
 def named(given: Text | Mapping[str, Text], name: str) -> list[tuple[str, Text]]:
@@ -74,8 +67,7 @@ class _Units:
         cls, name: str, path: StrPath, options: CorpusOptions, drafts: bool = False
     ) -> "_Units":
         with tempfile.TemporaryDirectory(prefix="ldpt-") as scratch:
-            stand_ins = _confirmed(corpus_files([path], options) if drafts else [], Path(scratch))
-            lines, problems = unpack(path, 0, options, Path(scratch), stand_ins=stand_ins)
+            lines, problems = unpack(path, 0, options, Path(scratch), keeps_drafts=drafts)
             stop_at_error(problems)
             files = filter(None, (lines.source, lines.target))
             sources, targets = ([text.strip() for text in read_lines(f.path)] for f in files)
@@ -132,25 +124,6 @@ class _Units:
         for number, source in enumerate(self.sources):
             units.setdefault(source, []).append(number)
         return units
-
-
-def _confirmed(files: Sequence[Path], scratch: Path) -> dict[Path, Path]:
-    """Copies of the PO and XLIFF files among these, without the marks of drafts."""
-    copies = {}
-    for number, file in enumerate(files):
-        form = format_by_start(file) or format_by_name(file)
-        if form and form.name in ("po", "xliff"):
-            data = b"".join(read_chunks(file, 1 << 20))
-            encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "latin-1"
-            text = data.decode(encoding, "replace")
-            if form.name == "po":
-                text = _PO_FLAGS.sub("#", text)
-            else:
-                text = _XLIFF_STATE.sub(r"\1translated", text)
-                text = _UNIT_TAG.sub(lambda tag: _TOOL_STATE.sub("", tag[0]), text)
-            copies[file] = scratch / f"confirmed-{number}{plain_name(file).suffix}"
-            copies[file].write_bytes(text.encode(encoding))
-    return copies
 
 
 def _lines(name: str, text: Text) -> ScoredText:

@@ -93,6 +93,7 @@ def _units(file: CorpusFile, node: XmlNode, tool: str | None) -> Iterator[Unit]:
         reason = None
         if translation.strip():
             state = _state(node, definitions.get(mark))
+            state = bool(state) if file.keeps_drafts else state
             is_copy = (
                 text.lstrip()[:1] == translation.lstrip()[:1]
                 and text.split() == translation.split()

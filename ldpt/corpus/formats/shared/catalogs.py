@@ -99,7 +99,8 @@ def catalog_units(
     rule = plural_rule(header.get("plural-forms"), target or file.options.target)
     for message in messages:
         line, context = message.line, message.context
-        fuzzy = _FUZZY if "fuzzy" in message.flags and any(message.msgstr) else None
+        is_draft = "fuzzy" in message.flags and any(message.msgstr)
+        fuzzy = _FUZZY if is_draft and not file.keeps_drafts else None
         if message.msgid_plural is None:
             unit = directed(line, message.msgid, message.msgstr[0], reverse, context, fuzzy)
             yield (

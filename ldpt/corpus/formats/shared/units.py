@@ -92,6 +92,7 @@ class CorpusFile:
     scratch: Path  # a folder that the reader may write in
     source_only: bool = False  # whether the target may be missing
     is_glossary: bool = False
+    keeps_drafts: bool = False  # whether drafts in PO and XLIFF count as confirmed
     in_folder: bool = False
     # A reader sets the rest before it yields its first unit.
     description: str = ""  # the format and what was chosen, for `ldpt check`
