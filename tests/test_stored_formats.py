@@ -40,6 +40,13 @@ def test_format_1_gives_its_figures(old):
     assert len(ldpt.analysis.sentences_behind(old, "pistas", "runways")) == 5
 
 
+def test_format_1_is_left_as_it_is_and_may_link_to_its_store(old, tmp_path):
+    stated, store = (old.path / MANIFEST).read_bytes(), old.path / "store"
+    store.symlink_to(store.rename(tmp_path / "elsewhere"))
+    assert ldpt.load(old.path).phrases.collect().height == 83
+    assert (old.path / MANIFEST).read_bytes() == stated
+
+
 def test_format_1_prints_the_same_tables(old, tmp_path):
     exported = ldpt.export(old, output=tmp_path / "exported")
     for table in old.manifest.tables:

@@ -23,7 +23,9 @@ def upgraded(model: Path, fields: dict[str, Any]) -> dict[str, Any] | None:
     """The fields of an old manifest as today's format has them. None if it is not old."""
     if fields["format_version"] != 1 or "crc32" in fields:
         return None
-    files = {name: _record(model, name) for name in file_names(model) if name != MANIFEST}
+    parts = (part.relative_to(model).as_posix() for part in parts_on_disk(model))  # through links
+    names = sorted({*file_names(model), *parts} - {MANIFEST})
+    files = {name: _record(model, name) for name in names if (model / name).exists()}
     rows = {frame: None for frame in _OTHER_FRAMES if (model / "store" / frame).is_dir()}
     for frame, stated in (rows | {t["name"]: t["entries"] for t in fields["tables"]}).items():
         _check_frame(model, files, frame, stated)
@@ -42,7 +44,7 @@ def upgraded(model: Path, fields: dict[str, Any]) -> dict[str, Any] | None:
 def _record(model: Path, name: str) -> dict[str, Any]:
     file = model / name
     try:
-        return record_of(model, name, {"bytes": file.stat().st_size}) if file.exists() else {}
+        return record_of(model, name, {"bytes": file.stat().st_size})
     except (OSError, ValueError):
         raise damaged(file, "the file is cut short or damaged") from None
 

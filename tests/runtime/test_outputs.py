@@ -122,6 +122,13 @@ def test_a_joint_model_of_format_1_is_replaced(tmp_path):
     assert {*contents(out)} == {"nnjm.json", "notes"}
 
 
+def test_files_that_a_command_adds_later_go_with_its_folder(tmp_path):
+    write(out := tmp_path / "out")
+    save(out, {"results.md": "old", "notes.md": "mine"})
+    write(out, later=["results.*"])
+    assert {*contents(out)} == {"mark", "notes.md"}
+
+
 def test_outputs_inside_a_demo_go_with_it(tmp_path):
     write(demo := tmp_path / "demo", marker="about-this-demo.txt")
     write(demo / "nnjm/fused")
