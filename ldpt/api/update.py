@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
-from ldpt.corpus.compatibility import check_languages
 from ldpt.corpus.known_pairs import KNOWN
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.quick_checks import warn_about
@@ -21,6 +20,7 @@ from ldpt.store.manifest import MANIFEST
 from ldpt.store.model import Model
 from ldpt.system.input_tables import InputSystem
 from ldpt.system.system import System
+from ldpt.text.compatibility import check_languages
 from ldpt.translation.memory import extend_memory
 from ldpt.tuning.finishing import NewModel, finish
 

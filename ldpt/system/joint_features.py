@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ldpt.corpus.compatibility import check_tokens
 from ldpt.moses.ini import Ini
 from ldpt.moses.paths import Spelling
 from ldpt.moses.weights import new_weight
@@ -11,6 +10,7 @@ from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.progress import log
 from ldpt.system.default_ini import free_name
+from ldpt.text.compatibility import check_tokens
 from ldpt.text.preprocessing import Preprocessing
 
 EXPORT_FOLDER = "nplm"  # where `adapt --nnjm` puts the joint model for Moses
@@ -27,7 +27,7 @@ def with_joint_models(
     A wide model becomes one feature for each of its parts, which Moses decodes faster.
     `preprocessing` is that of the ini's tables.
     """
-    from ldpt.nnjm.moses_cost import describe_cost
+    from ldpt.nnjm.for_moses.cost import describe_cost
     from ldpt.nnjm.nplm import MODEL_FILE, Files
 
     ini, features = ini.without("BilingualNPLM"), []

@@ -9,7 +9,6 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 
-from ldpt.corpus.compatibility import Languages
 from ldpt.corpus.known_pairs import TrainingText
 from ldpt.moses import paths
 from ldpt.moses.folders import EXPORT_RECORD, INI_FILE, is_self_contained
@@ -21,6 +20,7 @@ from ldpt.runtime.inventory import warn_if_changed
 from ldpt.store.integrity import parts_on_disk
 from ldpt.store.manifest import MANIFEST
 from ldpt.store.model import MEMORY, Model
+from ldpt.text.compatibility import Languages
 from ldpt.text.preprocessing import Preprocessing
 
 EXPORTED_MEMORY = "memory.parquet"
