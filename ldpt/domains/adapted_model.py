@@ -143,7 +143,7 @@ class AdaptedModelWriter:
             counted = bitext.target, sets.weights(chosen, domain.own)
             return settings.language_models.write_in_domain(own, counted, folder, domain.name)
 
-        with meanwhile(job, "the in-domain n-gram models", write_n_gram_models) as in_domain:
+        with meanwhile(job, "n-gram models", write_n_gram_models) as in_domain:
             samples = sets.weights(0, domain.seed), sets.weights(0, domain.own)
             evidence = sample_evidence(bitext, weights, *samples, settings.adaptation)
             built = build_tables(

@@ -24,6 +24,7 @@ from ldpt.runtime.timings import stage_seconds
 from ldpt.store.manifest import SCORED_SYSTEMS, Manifest
 from ldpt.system.default_ini import default_ini
 from ldpt.system.system import System
+from ldpt.tables.layout import StoredTable
 from ldpt.tables.parts import write_part
 from ldpt.tables.text.pruning import Pruning, write_pruned
 from ldpt.tuning.dev_set import HeldOutText
@@ -101,16 +102,17 @@ def _tuned(job: Job, new: NewModel, root: Path, tuning: Tuning) -> tuple[Weights
     before, rows = tuning.before and tuning.before(manifest), range(len(text.sources))
     with job.timed("tuning"):
         log.info("Tuning on %s.", text.description)
-        own = _filtered(job, manifest, folders[0], text, "tuning-tables")
-        system = decoder(ini := _read_from(new.ini, root, [own, *folders]))
+        own = _filtered(
+            job, [m for m in (manifest, before) if isinstance(m, Manifest)], folders[0], text
+        )
+        system = decoder(ini := _read_from(new.ini, root, [own / "0", *folders]))
         scores = {"untuned": text.scores(system.translations({}, rows))}
         tuned = tune_weights(ini, system, text.references, ROUNDS)
         scores["tuned"] = text.scores(system.translations(tuned.weights, rows))
         del system
     with job.timed("comparing"):
         if isinstance(before, Manifest):
-            own = _filtered(job, before, folders[0], text, "tuning-tables")
-            before = System(_read_from(default_ini(before, root), root, [own, *folders]))
+            before = System(_read_from(default_ini(before, root), root, [own / "1", *folders]))
         if before and before.ini.of_type(*LANGUAGE_MODEL_TYPES) and _can_decode(before.ini):
             scores = {"before": text.scores(decoder(before.ini).translations({}, rows))} | scores
     return tuned.weights, {"text": text.description, "scores": scores}
@@ -124,12 +126,17 @@ def _can_decode(ini: Ini) -> bool:
         return False
 
 
-def _filtered(job: Job, manifest: Manifest, model: Path, text: HeldOutText, name: str) -> Path:
-    """A folder with the entries that the text can use. Parquet gives them far faster than text."""
-    folder = job.fresh_folder(name)
-    (folder / "sources").mkdir()
-    write_part(input_phrases(text.sources).to_frame(), folder / "sources", 0)
-    write_pruned(job, model / "store", manifest.tables, Pruning(sources=folder / "sources"), folder)
+def _filtered(job: Job, manifests: list[Manifest], model: Path, text: HeldOutText) -> Path:
+    """A folder that has in 0, 1 and so on the entries of each manifest that the text can use.
+
+    Parquet gives them far faster than the text tables would.
+    """
+    folder, tables = job.fresh_folder("tuning"), list[StoredTable]()
+    write_part(input_phrases(text.sources).to_frame(), folder, 0)
+    for number, manifest in enumerate(manifests):
+        (folder / str(number)).mkdir()
+        tables += [replace(table, file=f"{number}/{table.file}") for table in manifest.tables]
+    write_pruned(job, model / "store", tables, Pruning(sources=folder), folder)
     return folder
 
 

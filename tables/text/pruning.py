@@ -49,7 +49,7 @@ def write_pruned(
 
     A reordering table loses the pairs that the phrase tables lose. Phrase tables come first.
     """
-    ranges = split_ranges(job, [store / table.name for table in tables])
+    ranges = split_ranges(job, [*dict.fromkeys(store / table.name for table in tables)])
     kept = [0] * len(tables)
     with ExitStack() as stack:
         sinks = [stack.enter_context((folder / table.file).open("wb")) for table in tables]
@@ -64,12 +64,15 @@ def _pruned(
     store: Path, tables: Sequence[StoredTable], pruning: Pruning, rows: Range
 ) -> list[tuple[int, bytes]]:
     pairs, results = [], []
+    frames = {name: rows.read(store / name) for name in {table.name for table in tables}}
+    if pruning.sources is not None:
+        sources = pl.scan_parquet(part_files(pruning.sources), glob=False)
+        wanted = sources.filter(rows.holds).unique().collect(engine="streaming")
+        frames = {
+            n: f.join(wanted, "source", "semi", maintain_order="left") for n, f in frames.items()
+        }
     for table in tables:
-        frame = rows.read(store / table.name)
-        if pruning.sources is not None:
-            sources = pl.scan_parquet(part_files(pruning.sources), glob=False)
-            wanted = sources.filter(rows.holds).unique().collect(engine="streaming")
-            frame = frame.join(wanted, "source", "semi", maintain_order="left")
+        frame = frames[table.name]
         if pruning.limits and table.reordering is None:
             frame = frame.filter(pruning.limits)
             pairs.append(frame.select("source", "target"))
