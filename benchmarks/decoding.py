@@ -13,12 +13,12 @@ import click
 from corpora import first_pairs
 
 import ldpt
+from ldpt.decode.decoding import Decoding
 from ldpt.decode.n_best import tokens
 from ldpt.decode.settings import STACK
 from ldpt.moses.ini import Ini
 from ldpt.runtime.files import find_file
 from ldpt.runtime.lines import read_lines
-from ldpt.tuning.decoding import Decoding
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -45,7 +45,7 @@ def _timed(
 ) -> tuple[float, float, list[str]]:
     """The seconds to load and to translate, and the translations."""
     started = time.perf_counter()
-    with decoding.translator(ini, sentences) as translator:
+    with decoding.opened(ini, sentences) as translator:
         ready = time.perf_counter()
         translator.translations({}, range(1))  # we fetch our kernels; Moses loads for each call
         loaded = time.perf_counter()

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import signal
 import sys
 from contextlib import contextmanager
@@ -30,10 +31,15 @@ def adapt(corpora, output, **settings):
 
 
 def contents(model):
-    """A digest of each file, hidden ones too, that does not depend on the model's place."""
-    place = bytes(Path(model).resolve())
+    """A digest of each file, hidden ones too, but for the model's place and the times it took."""
+    place, varying = (
+        bytes(Path(model).resolve()),
+        re.compile(rb'"seconds": \{[^}]*|\n  "crc32": .*'),
+    )
     return {
-        str(path.relative_to(model)): sha256(path.read_bytes().replace(place, b"")).hexdigest()
+        str(path.relative_to(model)): sha256(
+            varying.sub(b"", path.read_bytes().replace(place, b""))
+        ).hexdigest()
         for path in Path(model).rglob("*")
         if path.is_file()
     }

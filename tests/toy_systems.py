@@ -5,6 +5,7 @@ import math
 from collections import Counter
 
 import ldpt
+from ldpt.decode.decoding import Decoding
 from ldpt.decode.n_best import read_lists
 
 WEIGHTS = {"WordPenalty0": [-0.4], "PhrasePenalty0": [0.15], "Distortion0": [0.3], "LM0": [0.5]}
@@ -86,3 +87,9 @@ def orientations(spans, hierarchical):
                 both = (*blocks.pop(), *blocks.pop())
                 blocks.append((min(both), max(both)))
         yield backward, forward
+
+
+def aligned(ini, sentences, count=1, *, stack, moses=None):
+    """The best translations of each sentence, with their word alignment."""
+    with Decoding.of(0, stack, moses, 1).opened(ini, sentences) as decoder:
+        return decoder.aligned_translations(count)

@@ -152,9 +152,8 @@ def adapt(
 
 
 def _sequence_models(preset: str, *, is_wanted: bool) -> tuple[str, ...]:
-    if preset == "best":
-        return sequence_models.FILES
-    return (sequence_models.OPERATIONS,) * (is_wanted and preset == "default")
+    files = {"best": sequence_models.FILES, "default": (sequence_models.OPERATIONS,)}
+    return files.get(preset, ()) if is_wanted else ()
 
 
 def _joint_stage(wanted: bool | Mapping[str, Any], threads: int | None) -> "JointModelStage | None":

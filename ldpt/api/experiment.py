@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 from ldpt.corpus.options import CorpusOptions, Reading
 from ldpt.decode import settings
+from ldpt.decode.decoding import Decoding
 from ldpt.experiments.joint_models import JointModelBuilder, JointSettings
 from ldpt.experiments.models import TableModels
 from ldpt.experiments.names import MAX_RUNS, PRESETS, with_best_features
@@ -16,7 +17,6 @@ from ldpt.runtime.errors import check_choice
 from ldpt.runtime.files import Paths, StrPath, as_paths
 from ldpt.runtime.resources import Resources
 from ldpt.tables.settings import ADAPTED_SMOOTHING, SMOOTHINGS
-from ldpt.tuning.decoding import Decoding
 
 
 def experiment(

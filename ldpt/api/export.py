@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from ldpt.documents.filling import open_document
 from ldpt.exporters import moses_files, neural_toolkits
 from ldpt.exporters.glossary import write_glossary
 from ldpt.moses.folders import EXPORT_RECORD, INI_FILE
-from ldpt.runtime.errors import SettingsError, check_choice
+from ldpt.runtime.errors import InputError, SettingsError, check_choice
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.jobs import Job, start_job
 from ldpt.runtime.lines import read_blocks
@@ -74,8 +75,10 @@ def export(
     resources = Resources.of(threads, memory, tmp_dir, scheduler)
     inputs = [opened.path / "store", *([] if filter is None else [filter])]
     config = Path(model) if Path(model).is_file() else opened.path / INI_FILE
-    system = System.open(config) if "moses" in formats and config.is_file() else None
-    inputs += system.files if system else []
+    system = None
+    with suppress(*[InputError] * ("moses" not in formats or not config.exists())):
+        system = System.open(config)
+        inputs += system.files
     preprocessing = system.preprocessing if system else opened.manifest.preprocessing
 
     with (
@@ -106,7 +109,7 @@ def export(
 
     written = [f"{file} ({count:,} entries)" for file, count in entries.items()]
     log.info("Wrote %s: %s.", output, ", ".join(written) or "the word tables")
-    if system:
+    if system and "moses" in formats:
         log.info("Start Moses in that folder, or run `ldpt ini` on it for absolute paths.")
     return Path(output)
 

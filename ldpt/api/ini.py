@@ -8,7 +8,6 @@ from pathlib import Path
 from ldpt.exporters import ini_edits
 from ldpt.moses import paths
 from ldpt.moses.folders import INI_FILE
-from ldpt.moses.system import system_files
 from ldpt.moses.word_alignments import require_word_alignments
 from ldpt.runtime.errors import LdptError
 from ldpt.runtime.files import StrPath, as_paths
@@ -88,7 +87,7 @@ def ini(
     ini_edits.check_for_moses(document, folder)
     paths.warn_if_unwritable(placement.working_folder)
     is_own = target.resolve() == own.resolve()
-    inputs: list[StrPath] = [*system_files(start), *as_paths(lm), *as_paths(add_lm)]
+    inputs: list[StrPath] = [*start.files, *as_paths(lm), *as_paths(add_lm)]
     inputs += as_paths(weights_from or ())
     with output_file(
         output or target, force=force or is_own, inputs=[] if is_own else inputs

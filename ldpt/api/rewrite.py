@@ -6,6 +6,7 @@ from typing import Unpack
 
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import as_corpora
+from ldpt.domains.em.records import write_sentences
 from ldpt.domains.rewrite import output_system
 from ldpt.domains.rewrite.old_tables import check_system, import_tables
 from ldpt.domains.rewrite.system_rewriter import SystemRewriter
@@ -107,6 +108,8 @@ def rewrite(
         ini = output_system.system_ini(
             given, tables, read.bitext.target, manifest, draft, Path(output)
         )
+        if not (draft / "store/seed").exists():  # a dev set is later compared with it
+            write_sentences(job, read.bitext, seeds.seed_rows(read, ""), None, draft / "store/seed")
         write_memory(job, seeds, read, "", draft)
         manifest = finish(job, NewModel(manifest, draft, ini), output)
 

@@ -6,7 +6,8 @@ from typing import Unpack
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import corpus_files
 from ldpt.decode import settings
-from ldpt.moses.folders import is_self_contained
+from ldpt.decode.decoding import Decoding
+from ldpt.moses.folders import INI_FILE, is_self_contained
 from ldpt.runtime.errors import SettingsError
 from ldpt.runtime.files import StrPath, atomic_file
 from ldpt.runtime.outputs import output_file
@@ -14,7 +15,6 @@ from ldpt.runtime.progress import log
 from ldpt.store.manifest import accept_edit
 from ldpt.system.system import System
 from ldpt.text.compatibility import check_languages
-from ldpt.tuning.decoding import Decoding
 from ldpt.tuning.dev_set import HeldOutText
 from ldpt.tuning.rounds import tune_weights
 
@@ -56,22 +56,22 @@ def tune(
     with output_file(target, force=force or output is None, inputs=inputs) as draft:
         result = ini if former else ini.with_absolute_paths(Path(target).resolve().parent)
         text = HeldOutText.read(dev, options, system, decoding.threads)
-        with decoding.translator(ini, text.sources) as decoder:
+        with decoding.opened(ini, text.sources) as decoder:
             tuned = tune_weights(ini, decoder, text.references, rounds, random_seed)
-            translations = decoder.translations(tuned.weights, range(len(text.sources)))
+            rows = range(len(text.sources) if former else 0)
+            translations = decoder.translations(tuned.weights, rows) if rows else []
         draft.write_bytes(result.with_weights(tuned.weights).text.encode())
         if former:
             with atomic_file(former) as copy:
                 copy.write_bytes(ini.text.encode())
-    scores = {"tuned": text.scores(translations)}
-    accept_edit(Path(target), former, tuning={"text": text.description, "scores": scores})
-    log.info("Wrote %s. Dev BLEU: %.2f -> %.2f", target, tuned.history[0], tuned.bleu)
     if former:
+        tuning = {"text": text.description, "scores": {"tuned": text.scores(translations)}}
+        accept_edit(ini.path, former, tuning=tuning)
         log.info("The former weights are in %s.", former)
-    elif system.home and Path(target).resolve() != system.home / "moses.ini":
-        log.info(
-            "%s keeps its own weights: give %s in its place, or leave out -o.", system.home, target
-        )
+    elif system.home and Path(target).resolve() != system.home / INI_FILE:
+        log.info("%s keeps its weights. Use %s in its place, or leave out -o.", system.home, target)
+    accept_edit(Path(target))
+    log.info("Wrote %s. Dev BLEU: %.2f -> %.2f", target, tuned.history[0], tuned.bleu)
     if tuned.bleu < _HOPELESS:
         log.warning(
             "The translations have almost nothing in common with the references. Check that -s and "

@@ -80,7 +80,7 @@ def _switch(part: str, what: str) -> Callable[[Any], Any]:
 @options.machine
 @options.cluster
 def command(mix: tuple[str, ...], **settings: Any) -> None:
-    """Build tables that favour your domain, from a mixed corpus and a sample.
+    """Build a tuned system that favours your domain, from a mixed corpus and a sample.
 
     A corpus is one file, or a stem: `news` with -s es -t en means news.es, news.en and news.align.
     """

@@ -36,8 +36,12 @@ def _weights(_context: Any, _option: Any, texts: tuple[str, ...]) -> dict[str, l
     callback=_weights,
     help="Set the weights of a feature.",
 )
-@click.option("--weights-from", metavar="INI", help="Take the weights of this ini.")
-@click.option("--reset", is_flag=True, help="Start from the defaults, not from the present ini.")
+@click.option("--weights-from", metavar="INI", help="Take its weights and further features.")
+@click.option(
+    "--reset",
+    is_flag=True,
+    help="Go back to the default features and weights. Further features stay.",
+)
 def command(model: str, **options: Any) -> None:
     """Write a MODEL's moses.ini again: after a move, or with other features.
 

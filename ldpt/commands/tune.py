@@ -19,5 +19,8 @@ from ldpt.commands.shared.corpus_options import corpus_options
 @click.option("--random-seed", default=0, help="Another number gives another tuning run.")
 @options.threads
 def command(dev: str, **settings: Any) -> None:
-    """Tune a system's weights for BLEU on the corpus DEV, by k-best batch MIRA."""
+    """Tune a system's weights for BLEU on the corpus DEV, by k-best batch MIRA.
+
+    Without -o they are saved in the model, which keeps the former ones in moses.previous.ini.
+    """
     ldpt.tune(dev, **settings)

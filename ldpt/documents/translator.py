@@ -5,14 +5,18 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ldpt.corpus.finding_files import corpus_files
 from ldpt.corpus.options import Corpus, CorpusOptions, as_corpora
 from ldpt.decode import settings, texts
-from ldpt.decode.external_moses import find_moses
+from ldpt.decode.decoding import Decoding
+from ldpt.decode.feature_vector import Features
+from ldpt.decode.index.arrays import SystemIndex
+from ldpt.decode.index.cache import whole_arrays
 from ldpt.decode.n_best import in_parts
-from ldpt.decode.token_translator import TokenTranslator
+from ldpt.decode.switches import Switches
 from ldpt.documents.filling import FilledFile, fill, open_document
 from ldpt.moses.ini import JOINT_TYPES
 from ldpt.moses.weights import warn_if_degenerate
@@ -20,7 +24,6 @@ from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.files import COMPRESSED, Paths, StrPath, as_paths
 from ldpt.runtime.outputs import output_file
 from ldpt.runtime.progress import log
-from ldpt.runtime.resources import Resources
 from ldpt.system.system import System
 from ldpt.text.preprocessing import RAW_VERSION, protecting
 from ldpt.text.verbatim import fenced_spans
@@ -53,7 +56,6 @@ class TextTranslator:
         moses: StrPath | None = None,
         resident: bool = False,
     ) -> None:
-        settings.check_range("--stack", stack, 1, settings.MAX_STACK)
         if n_best is not None:
             settings.check_range("--n-best", n_best, 1, settings.MAX_LIST)
         elif distinct:
@@ -86,28 +88,28 @@ class TextTranslator:
                 "with a joint model, Moses aborts at a glossary's term or a placeholder",
                 "Leave out --moses, or give tokens with --no-raw and no glossary.",
             )
-        decoder = TokenTranslator(
-            ini,
-            stack=stack,
-            threads=Resources.of(threads).threads,
-            resident=resident,
-            moses=None if moses is None else find_moses(moses),
-        )
+        decoding, index = Decoding.of(0, stack, moses, threads), None
+        decoding.check(ini)  # before anything waits for input
+        if resident:
+            index = SystemIndex(features := Features(ini), whole_arrays(features, decoding.threads))
+        decoder, xml_input = partial(decoding.opened, ini, index=index), Switches.of(ini).xml_input
 
         self._messages: Pipeline | None = None
-        if record and record.tokenise and not (n_best or decoder.xml_input.is_on):
+        if record and record.tokenise and not (n_best or xml_input.is_on):
             # A model of version 1 has no masks in its tables, so they pass through as unknown.
             current = replace(record, version=RAW_VERSION)
             stored = None if no_tm else system.memory
             memory = TranslationMemory(read_memory(stored) if stored else None, others)
-            self._messages = Pipeline(decoder.translate, current, terms, memory)
+            self._messages = Pipeline(decoder, current, terms, memory)
         elif others:
             fix = "Leave out --n-best." if n_best else _BUILD_RAW
             raise SettingsError("--tm needs raw text in and readable text out", fix)
         takes_messages = self._messages and (
             (record and record.masks) or terms or others or protect
         )
-        self._token_lines = None if takes_messages else TokenLines(decoder, record, terms)
+        self._token_lines = (
+            None if takes_messages else TokenLines(decoder, xml_input, record, terms)
+        )
         if resident:  # the first sentence would wait for the tokeniser and the compiled kernels
             self._translated(["ldpt. ldpt"], "", 1)
 
@@ -115,7 +117,7 @@ class TextTranslator:
         """Yield what `lines` does, and then say how long it took."""
         started, sizes = time.perf_counter(), list[int]()
         yield from self.lines(lines, name, sizes=sizes)
-        done = f"{len(sizes):,} sentences ({sum(sizes):,} words)"
+        done = f"{len(sizes):,} sentence{'s' * (len(sizes) != 1)} ({sum(sizes):,} words)"
         log.info(f"Translated {done} in {time.perf_counter() - started:.1f} s, with loading.")
 
     def lines(

@@ -73,7 +73,7 @@ class UpdatedModelWriter:
             settings=old.settings,
             inputs=[*old.inputs, *added],
             preprocessing=old.preprocessing,
-            summary=old.summary | {"added_pairs": total, "seconds": {}},
+            summary=old.summary | {"added_pairs": total},
         )
 
     def _weights(self, of_mix: Array | float, *, lone_text: bool = False) -> Array:

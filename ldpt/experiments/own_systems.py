@@ -8,7 +8,6 @@ from pathlib import Path
 from ldpt.experiments.adding_joint_models import model_file
 from ldpt.experiments.names import BEST, JOINT_MODELS, SYSTEMS, USUAL_SYSTEMS
 from ldpt.moses.ini import Ini
-from ldpt.moses.system import system_files
 from ldpt.runtime.errors import SettingsError, check_choice
 from ldpt.runtime.files import StrPath
 from ldpt.system.system import System
@@ -43,7 +42,7 @@ class OwnSystems:
         files: list[Path] = []
         for name in [*self.inis, *self.joint_models] if names is None else names:
             if name in self.inis:
-                files += system_files(self.inis[name])
+                files += self.inis[name].files
             elif name in self.joint_models:
                 files.append(model_file(self.joint_models[name]))
         return files

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ldpt import __version__
+from ldpt.decode.decoding import Decoding
 from ldpt.experiments.adding_joint_models import with_model
 from ldpt.experiments.joint_models import JointModelBuilder
 from ldpt.experiments.models import TableModels
@@ -24,7 +25,6 @@ from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.progress import log
 from ldpt.store.sequence_models import FILES, OPERATIONS, with_sequence_models
 from ldpt.system.system import System
-from ldpt.tuning.decoding import Decoding
 from ldpt.tuning.rounds import tune_weights
 
 _RECORD, _TUNED, _TRANSLATIONS = "result.json", "tuned.ini", "test.txt"
@@ -147,7 +147,7 @@ class ExperimentRunner:
         task, ini = self.task, self._untuned(name)
         dev, test = (task.sentences(corpus, task.source) for corpus in ("dev", "test"))
         references, test_rows = task.sentences("dev", task.target), range(len(dev), len(dev + test))
-        with self.decoding.translator(ini, dev + test) as decoder:
+        with self.decoding.opened(ini, dev + test) as decoder:
             for number in numbers:
                 folder, start = self._run(name, number).folder, self._start(name, number, ini)
                 with output_folder(

@@ -85,6 +85,15 @@ class Ini:
     def text(self) -> str:
         return "".join(f"{line}\n" for line in self.lines)
 
+    @property
+    def files(self) -> list[Path]:
+        """The ini and the files that it names."""
+        written = (path for feature in self.features for path in paths.written_paths(feature))
+        return [
+            self.path,
+            *(file for path in written for file in paths.search(self.path, path)[:1]),
+        ]
+
     def write(self, path: StrPath) -> None:
         """Write the ini unchanged. For another folder, call `with_absolute_paths` first."""
         with atomic_file(path) as draft:

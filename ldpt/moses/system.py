@@ -46,7 +46,7 @@ class MosesSystem:
     def files(self) -> list[Path]:
         """Every file that the system needs, so that no output overwrites one."""
         files = [*(table.path for table in self.tables), *self.words.values()]
-        return files + (system_files(self.ini) if self.ini else [])
+        return files + (self.ini.files if self.ini else [])
 
     def description(self) -> dict[str, object]:
         """The system's entry among a manifest's inputs: paths, and checksums except of pipes."""
@@ -58,12 +58,6 @@ class MosesSystem:
                 for file in files
             ],
         }
-
-
-def system_files(ini: Ini) -> list[Path]:
-    """The ini and the files that it names."""
-    written = (path for feature in ini.features for path in paths.written_paths(feature))
-    return [ini.path, *(found for path in written for found in paths.search(ini.path, path)[:1])]
 
 
 def find_system(given: StrPath | Sequence[StrPath]) -> MosesSystem:

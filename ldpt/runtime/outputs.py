@@ -139,7 +139,9 @@ def output_folder(
             _check_replaceable(Path(path), marker, force)
             for leftover in final.parent.glob(f".{glob.escape(final.name)}.new-????????"):
                 shutil.rmtree(leftover, ignore_errors=True)
-            draft.mkdir(0o700 if final.exists() else 0o777)
+            draft.mkdir(
+                0o700 if final.exists() or any(map(_is_of_private_model, inputs)) else 0o777
+            )
             yield draft
             write_inventory(draft)
             if final.exists():
@@ -149,6 +151,12 @@ def output_folder(
         finally:
             shutil.rmtree(draft, ignore_errors=True)
             _retire(old, final, own_files)
+
+
+def _is_of_private_model(path: StrPath) -> bool:
+    """Whether an input is of a model that others may not read. What is made of it is closed too."""
+    folders = (Path(path), Path(path).parent)
+    return any(os.path.isfile(f / MANIFEST) and not f.stat().st_mode & 0o077 for f in folders)  # noqa: PTH113
 
 
 def _keep_access(old: Path, new: Path) -> None:

@@ -17,6 +17,7 @@ from ldpt.store.upgrade import upgraded
 from ldpt.tables.layout import LineLayout, StoredTable
 from ldpt.text.preprocessing import Preprocessing
 
+MEMORY = "store/memory.parquet"  # the translation memory
 SCORED_SYSTEMS = {  # by their keys among the scores of a summary's tuning
     "before": "before adaptation, not tuned on this text",
     "untuned": "after it, with the starting weights",

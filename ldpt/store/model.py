@@ -10,8 +10,6 @@ from ldpt.runtime.inventory import damage, damaged
 from ldpt.store.integrity import is_part, store_faults
 from ldpt.store.manifest import Manifest
 
-MEMORY = "store/memory.parquet"  # the translation memory
-
 
 class Model:
     """A model folder. docs/store.md lists the columns of each frame.

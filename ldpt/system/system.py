@@ -8,20 +8,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ldpt.corpus.known_pairs import TrainingText
 from ldpt.moses import paths
 from ldpt.moses.folders import EXPORT_RECORD, INI_FILE, is_self_contained
 from ldpt.moses.ini import TABLE_TYPES, Ini
-from ldpt.moses.system import system_files
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.inventory import warn_if_changed
 from ldpt.store.integrity import parts_on_disk
-from ldpt.store.manifest import MANIFEST
-from ldpt.store.model import MEMORY, Model
+from ldpt.store.manifest import MANIFEST, MEMORY, Manifest
 from ldpt.text.compatibility import Languages
 from ldpt.text.preprocessing import Preprocessing
+
+if TYPE_CHECKING:  # these load polars and numpy, which `ldpt nnjm` and `ldpt lookup` do without
+    from ldpt.corpus.known_pairs import TrainingText
+    from ldpt.store.model import Model
 
 EXPORTED_MEMORY = "memory.parquet"
 _JOINT_RECORD = "nplm.json"  # the files of a folder that has it belong together
@@ -46,22 +48,23 @@ class System:
         """The model or export that holds its first table, also in a subfolder."""
         tables = (*self.ini.of_type(*TABLE_TYPES), *self.ini.of_type("LexicalReordering"))
         for feature in tables:
-            for table in paths.search(self.ini.path, feature.options.get("path", ""))[:1]:
-                if found := next(filter(is_self_contained, table.parents[:2]), None):
-                    return found
+            if table := self._found(feature.options.get("path", "")):
+                for folder in filter(is_self_contained, table.parents[:2]):
+                    return folder
         return None
 
     @cached_property
-    def model(self) -> Model | None:
-        return Model(self.home) if self.home and (self.home / MANIFEST).is_file() else None
+    def manifest(self) -> Manifest | None:
+        """That of its home, if that is a model."""
+        return Manifest.read(self.home) if self.home and (self.home / MANIFEST).is_file() else None
 
     @cached_property
     def preprocessing(self) -> Preprocessing | None:
         """How its text becomes tokens. An ini may state that itself, for tables that do not."""
         if (stated := self.ini.preprocessing) or not self.home:
             return stated
-        if self.model:
-            return self.model.manifest.preprocessing
+        if self.manifest:
+            return self.manifest.preprocessing
         try:
             record = json.loads((self.home / EXPORT_RECORD).read_bytes())
             return Preprocessing.from_json(record.get("preprocessing"))
@@ -72,31 +75,33 @@ class System:
     @property
     def languages(self) -> Languages:
         record = self.preprocessing or Preprocessing()
-        own = self.model.manifest.languages if self.model else (None, None)
+        own = self.manifest.languages if self.manifest else (None, None)
         return own[0] or record.source, own[1] or record.target
 
     @property
     def memory(self) -> Path | None:
         """The file of its translation memory."""
-        if self.model:
-            return self.model.file(MEMORY) if MEMORY in self.model.manifest.files else None
+        if self.home and self.manifest:
+            return load(self.home).file(MEMORY) if MEMORY in self.manifest.files else None
         is_there = self.home and (self.home / EXPORTED_MEMORY).is_file()
         return self.home / EXPORTED_MEMORY if self.home and is_there else None
 
     @property
     def files(self) -> list[Path]:
         """The ini and the files that it names."""
-        return system_files(self.ini)
+        return self.ini.files
 
     def outside(self, folder: Path) -> list[Path]:
         """The files that it needs, and that are not in this folder."""
         return [file for file in self.files[1:] if not file.is_relative_to(folder.resolve())]
 
     @property
-    def training_text(self) -> TrainingText:
+    def training_text(self) -> "TrainingText":
         """The stored text of the models whose files it names, or the checksums of that text."""
+        from ldpt.corpus.known_pairs import TrainingText
+
         folders = dict.fromkeys(file.parent for file in self.files[1:])
-        models = [Model(folder) for folder in folders if (folder / MANIFEST).is_file()]
+        models = [load(folder) for folder in folders if (folder / MANIFEST).is_file()]
         seeds, mixes = (
             [model._frame(name) for model in models if parts_on_disk(model.path, name)]
             for name in ("seed", "sentences")
@@ -113,8 +118,7 @@ class System:
         """Name each of its files as `place` says. A path that leads nowhere stays."""
 
         def moved(written: str) -> str:
-            found = paths.search(self.ini.path, written)
-            return place(found[0]) if found else written
+            return place(found) if (found := self._found(written)) else written
 
         return System(self.ini.with_paths(moved))
 
@@ -144,6 +148,12 @@ class System:
 
         return self.with_files(place)
 
+    def _found(self, written: str) -> Path | None:
+        """Where a path leads. A model's text table may have been deleted, as its store has it."""
+        path = self.ini.path.absolute().parent / written
+        is_stored = written and is_self_contained(path.parent)
+        return next(iter(paths.search(self.ini.path, written)), path if is_stored else None)
+
 
 def copy_files(old: Path, new: Path) -> None:
     """Copy a folder, or the files that Moses finds under a path: a binary table has several."""
@@ -158,12 +168,14 @@ def copy_files(old: Path, new: Path) -> None:
         shutil.copyfile(file, new.with_name(new.name + file.name.removeprefix(old.name)))
 
 
-def load(path: StrPath) -> Model:
+def load(path: StrPath) -> "Model":
     """Open the model in the folder `path`, or the one whose tables the ini `path` names."""
+    from ldpt.store.model import Model
+
     given = Path(path)
     if not (given.is_file() and (".ini" in given.suffixes or given.name == INI_FILE)):
         return Model(path)
-    if model := System.open(path).model:
-        return model
+    if (system := System.open(path)).home and system.manifest:
+        return Model(system.home)
     fix = "Give a folder that ldpt wrote. `ldpt import` makes one from Moses tables."
     raise InputError(path, None, "its phrase table is not that of an ldpt model", fix)

@@ -15,7 +15,8 @@ from ldpt.corpus.reading import Corpora
 from ldpt.corpus.stored_units import UnitReader
 from ldpt.domains.seeds import Seeds
 from ldpt.runtime.jobs import Job
-from ldpt.store.model import MEMORY, Model
+from ldpt.store.manifest import MEMORY
+from ldpt.store.model import Model
 from ldpt.text.menu_keys import KeyStyle, take_expected_key, take_menu_key, with_menu_key
 from ldpt.translation.requests import Request
 

@@ -1,9 +1,10 @@
 """Raw messages to translations: memory, masking, search, restoring, and the last check."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ldpt.decode.decoding import OpenDecoder
 from ldpt.decode.sentence import Sentence, Translation
 from ldpt.decode.settings import MAX_SENTENCE_WORDS
 from ldpt.decode.texts import MAX_SENTENCE_CHARACTERS
@@ -19,8 +20,6 @@ from ldpt.translation.memory import StoredMessage, TranslationMemory, best_match
 from ldpt.translation.requests import Answer, Origin, Request
 from ldpt.translation.search_plans import SearchPlan
 
-Decode = Callable[[Sequence[Sentence], int], list[list[Translation]]]
-
 TOO_LONG = f"a sentence has more than {MAX_SENTENCE_WORDS:,} words"
 _FURTHER_CANDIDATES = 50  # of each search, where the best translation fails the last check
 _LONE_APOSTROPHE = re.compile(r"(?<=[^\W\d])'(?=[\w{])")
@@ -31,12 +30,12 @@ class Pipeline:
 
     def __init__(
         self,
-        decode: Decode,
+        decoder: OpenDecoder,
         record: Preprocessing,
         terms: Sequence[Term],
         memory: TranslationMemory,
     ) -> None:
-        self._decode, self._memory, self._protect = decode, memory, record.protect
+        self._decoder, self._memory, self._protect = decoder, memory, record.protect
         self._source, self._typesetter = Preprocessor(record, "source"), Typesetter(record)
         self._glossary = RawGlossary(terms, self._source, Preprocessor(record, "target"))
 
@@ -83,12 +82,18 @@ class Pipeline:
                 for request, message in messages.items()
             }
             searches = [each for own in plans.values() for plan in own for each in plan.searches]
-            found = iter(self._decode(searches, count))
+            found = iter(self._search(searches, count))
             for request, own in plans.items():
                 answers[request] = answer = self._best(request, messages[request], own, found)
                 if answer.texts and not self._glossary.is_offended(request, answer.texts[0]):
                     del messages[request]
         return answers
+
+    def _search(self, sentences: list[Sentence], count: int) -> list[list[Translation]]:
+        if not sentences:
+            return []
+        with self._decoder(sentences) as decoder:
+            return decoder.aligned_translations(count)
 
     def _taken_apart(self, request: Request) -> Message | None:
         if len(request.text) > MAX_SENTENCE_CHARACTERS:

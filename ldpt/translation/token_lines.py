@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ldpt.decode import texts
+from ldpt.decode.decoding import OpenDecoder
 from ldpt.decode.n_best import tokens
 from ldpt.decode.sentence import ForcedSpan, Sentence
-from ldpt.decode.token_translator import TokenTranslator
+from ldpt.decode.xml_input import XmlInput
 from ldpt.text.escapes import escaped, unescaped
 from ldpt.text.preprocessing import Preprocessing
 from ldpt.text.preprocessor import Preprocessor
@@ -23,9 +24,14 @@ class TokenLines:
     """Messages call the first of some lines `name`:`first`. Threads may share one of these."""
 
     def __init__(
-        self, decoder: TokenTranslator, record: Preprocessing | None, terms: Sequence[Term]
+        self,
+        decoder: OpenDecoder,
+        xml_input: XmlInput,
+        record: Preprocessing | None,
+        terms: Sequence[Term],
     ) -> None:
         self._decoder, self._masks = decoder, bool(record and record.masks)
+        self._xml_input = xml_input
         self._source, self._target = Preprocessor(record, "source"), Preprocessor(record, "target")
         self._glossary = Glossary(
             terms,
@@ -35,7 +41,8 @@ class TokenLines:
 
     def translations(self, lines: Sequence[str], name: str, first: int) -> list[str]:
         """The best translation of each line."""
-        found = self._decoder.best_texts(self._sentences(lines, name, first, masked=False))
+        with self._decoder(self._sentences(lines, name, first, masked=False)) as decoder:
+            found = decoder.translations({}, range(len(lines)))
         restored = list(map(self._target.restore, found))
         return [text.replace(_BLANK, " ") for text in restored] if self._masks else restored
 
@@ -43,9 +50,9 @@ class TokenLines:
         self, lines: Sequence[str], name: str, first: int, count: int, distinct: bool
     ) -> Iterator[str]:
         """The lines of Moses's n-best list. They keep the model's masks, for `rescore`."""
-        sentences = self._sentences(lines, name, first, masked=True)
-        for line in self._decoder.n_best(sentences, count, distinct):
-            yield str(replace(line, sentence=first - 1 + line.sentence))
+        with self._decoder(self._sentences(lines, name, first, masked=True)) as decoder:
+            for line in decoder.lines({}, range(len(lines)), count, distinct):
+                yield str(replace(line, sentence=first - 1 + line.sentence))
 
     def _sentences(
         self, lines: Sequence[str], name: str, first: int, *, masked: bool
@@ -64,7 +71,7 @@ class TokenLines:
 
         sides = lambda text: words(self._source, text), lambda text: words(self._target, text)
         return [
-            self._with_terms(texts.read_sentence(line, name, n, self._decoder.xml_input, *sides))
+            self._with_terms(texts.read_sentence(line, name, n, self._xml_input, *sides))
             for n, line in enumerate(lines, first)
         ]
 

@@ -1,5 +1,6 @@
 """The last step of every command that makes a model: tune its weights, and save it."""
 
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -31,6 +32,14 @@ from ldpt.tuning.dev_set import HeldOutText
 from ldpt.tuning.rounds import tune_weights
 
 STACK = 50  # the weights come out as with 200, in a third of the time
+_STEPS = {  # what the summary calls the stages of `--timings`
+    "reading and aligning": "^(corpus|dev-|lm-text|monolingual)|lign",
+    "extracting phrases": "^(extracted|sources|targets)$",
+    "EM": "^em$|-bigrams$|^phrase-evidence$|^stand-in",
+    "joint models": "nnjm",
+    "tuning": "^(tuning|comparing|held-out model)$",
+    "tables and language models": "",
+}
 _SHORTEST_STAGE = 0.5  # seconds; the summary names no shorter one
 
 
@@ -73,12 +82,19 @@ def finish(job: Job, new: NewModel, output: StrPath, tuning: Tuning | None = Non
     if tuning:
         weights, summary["tuning"] = _tuned(job, new._replace(ini=ini), root, tuning)
         ini = ini.with_weights(weights)
-    if seconds := stage_seconds():
-        summary["seconds"] = seconds
+    summary["seconds"] = _seconds_by_step()
     ini.write(new.folder / INI_FILE)
     manifest = replace(manifest, summary=summary)
     manifest.write(new.folder, known=manifest.files)
     return manifest
+
+
+def _seconds_by_step() -> dict[str, float]:
+    seconds: dict[str, float] = {}
+    for stage, own in stage_seconds().items():
+        step = next(step for step, stages in _STEPS.items() if re.search(stages, stage))
+        seconds[step] = round(seconds.get(step, 0) + own, 1)
+    return seconds
 
 
 def _tuned(job: Job, new: NewModel, root: Path, tuning: Tuning) -> tuple[Weights, dict[str, Any]]:

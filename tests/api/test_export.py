@@ -90,7 +90,7 @@ def test_a_copied_model_exports_an_ini_for_the_new_folder(demo, tmp_path):
     shutil.copytree(demo / "model", tmp_path / "copy")
     folder = ldpt.export(tmp_path / "copy", output=tmp_path / "export", top=2)
     assert text(folder / "moses.ini") == text(demo / "model/moses.ini").replace(
-        str(demo / "model"), str(folder)
+        f"{demo}/model/", ""
     )
 
 

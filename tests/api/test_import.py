@@ -122,10 +122,8 @@ def test_word_tables_are_joined_in_pieces(tmp_path, monkeypatch):
 def test_an_ini_changes_only_in_its_paths(system, tmp_path):
     folder = round_trip(tmp_path, system)
     assert text(tmp_path / "model/phrase-table.gz") == PHRASES
-    expected = INI.replace("tables/pt", f"{folder}/phrase-table.gz")
-    assert text(folder / "moses.ini") == expected.replace(
-        "tables/rt", f"{folder}/{REORDERING_FILE}"
-    )
+    expected = INI.replace("tables/pt", "phrase-table.gz")
+    assert text(folder / "moses.ini") == expected.replace("tables/rt", REORDERING_FILE)
     assert (text(folder / "phrase-table.gz"), text(folder / REORDERING_FILE)) == (
         PHRASES,
         REORDERING,

@@ -72,7 +72,7 @@ def test_a_near_miss_names_the_model_that_is_meant(tmp_path, monkeypatch, run):
         ("lookup both pista", "Give one of them: both/music"),
         ("translate -f both", "Give one of them: both/music"),
         ("import both -o new", "Give one of them: both/music"),
-        ("ini both/music/moses.ini", "Give its folder: both/music"),
+        ("lookup both/music/lex.f2e pista", "Give its folder: both/music"),
         ("lookup absent pista", "there is no such model"),
         ("check both/music/store", "this folder has no moses.ini"),
         ("combine both/music/lex.f2e both/music/lex.f2e -o new", "word tables alone"),

@@ -6,12 +6,11 @@ import shutil
 import subprocess
 
 import pytest
-from toy_systems import n_best, write_system
+from toy_systems import aligned, n_best, write_system
 
 import ldpt
 from ldpt.decode.n_best import read_lists
 from ldpt.decode.sentence import ForcedSpan, Sentence
-from ldpt.decode.token_translator import TokenTranslator
 from ldpt.moses.ini import Ini
 
 MOSES = shutil.which("moses")
@@ -121,8 +120,7 @@ def test_moses_can_do_the_search_for_us(tmp_path):
     forced = [ForcedSpan(1, 3, (("p", "q", "r"),))]
     sentences = [Sentence(["a", "b", "c", "<n>", "c"], forced, [3], [(0, 3)]), Sentence([])]
     ours, theirs = (
-        TokenTranslator(Ini.read(ini), stack=200, threads=1, moses=moses).translate(sentences, 3)
-        for moses in (None, MOSES)
+        aligned(Ini.read(ini), sentences, 3, stack=200, moses=moses) for moses in (None, MOSES)
     )
     for one, other in zip(itertools.chain(*ours), itertools.chain(*theirs), strict=True):
         assert (one.words, one.unknown) == (other.words, other.unknown)

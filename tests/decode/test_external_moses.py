@@ -2,11 +2,12 @@
 
 import json
 import sys
+from functools import partial
 
 import pytest
+from toy_systems import aligned
 
 from ldpt.decode.sentence import ForcedSpan, Sentence
-from ldpt.decode.token_translator import TokenTranslator
 from ldpt.decode.xml_input import XmlInput
 from ldpt.moses.ini import Ini
 from ldpt.text.preprocessing import Preprocessing
@@ -58,8 +59,8 @@ def test_moses_is_given_the_forced_spans_and_every_word_comes_back_aligned(ini):
     sentence = Sentence(
         ["la", "<b>", "casa"], [ForcedSpan(2, 3, (("house",),), (1.0,), "constraint")]
     )
-    translator = TokenTranslator(Ini.read(ini), stack=9, threads=1, moses=ini.with_name("moses"))
-    ((best,),) = translator.translate([sentence])
+    translator = partial(aligned, Ini.read(ini), stack=9, moses=ini.with_name("moses"))
+    ((best,),) = translator([sentence])
     assert (best.words, best.unknown) == (["the", "<b>", "house"], [1])
     assert best.alignment == [(0, 0), (1, 1), (2, 2)]
     arguments, (line,) = json.loads(ini.with_name("seen.json").read_text())

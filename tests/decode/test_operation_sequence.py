@@ -82,8 +82,9 @@ def test_editing_an_ini_keeps_the_classes_whole_or_names_the_loss(best, demo, tm
     edited = ldpt.ini(best, lm=demo / "model/lm.arpa.gz", weights_from=demo / "model/moses.ini")
     assert [f.name for f in Ini.read(edited).of_type("KENLM")] == ["ClassLM0", "LM0"]
     imported = ldpt.import_(best, output=tmp_path / "imported")
-    assert ldpt.translate(["a b"], config=ldpt.ini(imported, reset=True))
-    assert "leaves out OSM0, Classes0" in caplog.text
+    reset = ldpt.ini(imported, reset=True)
+    assert {"OSM0", "Classes0", "ClassLM0"} < Ini.read(reset).weights.keys()
+    assert ldpt.translate(["a b"], config=reset) == ["x y"]
     ldpt.combine([best, best], output=tmp_path / "both", method="fill-up")
     assert "the result lacks OSM0, Classes0" in caplog.text
 

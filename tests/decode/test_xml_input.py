@@ -4,11 +4,10 @@ import math
 import random
 
 import pytest
-from toy_systems import n_best, write_system
+from toy_systems import aligned, n_best, write_system
 
 import ldpt
 from ldpt.decode.sentence import ForcedSpan, Sentence
-from ldpt.decode.token_translator import TokenTranslator
 from ldpt.decode.xml_input import XmlInput, write_xml
 from ldpt.moses.ini import Ini
 
@@ -144,7 +143,7 @@ def test_a_written_sentence_is_read_back():
 def test_a_translation_has_its_word_alignment_and_its_unknown_words(tmp_path):
     ini = Ini.read(write_system(tmp_path, TABLE, sections="[distortion-limit]\n0"))
     sentence = Sentence(["c", "new", "b", "a"], [ForcedSpan(2, 3, (("p", "q"),))])
-    ((best,),) = TokenTranslator(ini, stack=10, threads=1).translate([sentence])
+    ((best,),) = aligned(ini, [sentence], stack=10)
     assert best.words == ["z", "new", "p", "q", "x"] and best.unknown == [1]
     assert best.alignment == [(0, 0), (1, 1), (2, 2), (2, 3), (3, 4)]
 
@@ -165,7 +164,7 @@ def test_every_translation_obeys_random_spans_walls_and_zones(tmp_path, stack):
         ]
         zones = [tuple(sorted(dice.sample(range(13), 2))) for _ in range(2)]
         sentences.append(Sentence(dice.choices("abcn", k=12), forced, [dice.randrange(12)], zones))
-    lists = TokenTranslator(Ini.read(ini), stack=stack, threads=1).translate(sentences, 10)
+    lists = aligned(Ini.read(ini), sentences, 10, stack=stack)
     for translations in lists:
         assert translations
         assert all(t.words.count("T0") == t.words.count("T2") == 1 for t in translations)

@@ -158,3 +158,8 @@ def test_moses_with_a_joint_model_and_placeholders_is_refused_at_the_start(model
     ldpt.ini(model, features="BilingualNPLM order=5 source_window=4 path=nowhere")
     with pytest.raises(ldpt.SettingsError, match="Moses aborts"):
         ldpt.translate(TEXT, config=model, moses="moses")
+
+
+def test_what_is_made_of_a_private_model_is_private(model, tmp_path):
+    model.chmod(0o700)
+    assert ldpt.export(model, output=tmp_path / "export").stat().st_mode & 0o777 == 0o700

@@ -64,7 +64,7 @@ language_models = together(
         "--lm-text", metavar="FILE", multiple=True, help="More target text for the language model."
     ),
     click.option("--lm-order", metavar="N", default=4, help="The order of the language models."),
-    click.option("--no-lm", is_flag=True, help="Build no language model."),
+    click.option("--no-lm", is_flag=True, help="Build no n-gram model, and so tune nothing."),
 )
 no_tune = click.option("--no-tune", is_flag=True, help="Keep the starting weights.")
 finishing = together(

@@ -1,8 +1,8 @@
-"""The decoder that tuning and experiments use: ours, or a real Moses."""
+"""The one way to open a decoder for some sentences: ours, or a real Moses."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +10,13 @@ from ldpt.decode import settings
 from ldpt.decode.decoder import Decoder
 from ldpt.decode.external_moses import Moses, find_moses
 from ldpt.decode.feature_vector import Features
+from ldpt.decode.index.arrays import SystemIndex
+from ldpt.decode.sentence import Sentence
 from ldpt.moses.ini import Ini
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.resources import Resources
-from ldpt.tuning.rounds import TuningDecoder
+
+OpenDecoder = Callable[[Sequence[Sentence]], AbstractContextManager[Decoder | Moses]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,10 +41,12 @@ class Decoding:
             Features(ini)
 
     @contextmanager
-    def translator(self, ini: Ini, sentences: Sequence[list[str]]) -> Iterator[TuningDecoder]:
-        """Load the system for these sentences."""
+    def opened(
+        self, ini: Ini, sentences: Sequence[list[str] | Sentence], index: SystemIndex | None = None
+    ) -> Iterator[Decoder | Moses]:
+        """Load the system for these sentences, unless the `index` of all of it is at hand."""
         if self.moses is None:
-            yield Decoder(ini, sentences, stack=self.stack, threads=self.threads)
+            yield Decoder(ini, sentences, stack=self.stack, threads=self.threads, index=index)
             return
         with tempfile.TemporaryDirectory(prefix="ldpt-moses-") as folder:
             yield Moses(
