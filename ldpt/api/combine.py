@@ -4,17 +4,20 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
+
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import corpus_files
-from ldpt.domains.combine.inputs import common_options, dev_tables, matching_tables, word_counts
+from ldpt.domains.combine import output_system
+from ldpt.domains.combine.inputs import common_options, dev_tables, matched, read_dev, word_counts
 from ldpt.domains.combine.mixture_weights import GivenWeights, given_weights, with_weights
-from ldpt.moses.ini import JOINT_TYPES
 from ldpt.runtime.errors import SettingsError, check_choice
 from ldpt.runtime.files import Paths, StrPath, as_paths
 from ldpt.runtime.jobs import start_job
 from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
+from ldpt.runtime.timings import recorded_timings
 from ldpt.store.manifest import MANIFEST, Manifest
 from ldpt.store.model import Model
 from ldpt.store.user_lm import users_model
@@ -32,7 +35,8 @@ from ldpt.tables.merge.stored_tables import ranges_of
 from ldpt.tables.settings import COMBINATIONS, TableSettings
 from ldpt.tables.smoothing import Smoothing
 from ldpt.tables.text.word_tables import write_word_tables
-from ldpt.tuning.finishing import NewModel, finish, say_what_was_made
+from ldpt.tuning.dev_set import HeldOutText
+from ldpt.tuning.finishing import NewModel, Tuning, finish, say_what_was_made
 
 
 def combine(
@@ -47,6 +51,7 @@ def combine(
     smoothing: str = "none",
     max_phrase_length: int = 7,
     lm: Paths = (),
+    no_tune: bool = False,
     force: bool = False,
     threads: int | None = None,
     memory: int | str | None = None,
@@ -61,18 +66,19 @@ def combine(
             earlier model wins.
         weights: One for each model, or four such lists, one for each phrase score. By default
             they are fitted on `dev`, or else equal.
+        dev: Pairs to tune the result's feature weights on, unless `no_tune` is set.
         normalise: Interpolate p(e|f) and lex(e|f) over just the models that know the source.
         missing: The score, in interpolation, of a pair that a model lacks.
         smoothing: As in `adapt`, by the sum of the models' plain counts. It replaces their own.
         max_phrase_length: Of the dev set's phrases.
         lm: Language models for the moses.ini, in place of those of all the models.
     """
-    _check_settings(models, method, weights, dev, normalise, missing)
+    _check_settings(models, method, weights, normalise, missing)
     settings = TableSettings(smoothing=smoothing, max_phrase_length=max_phrase_length)
     given = None if weights is None else given_weights(weights, len(models))
     inputs = [InputSystem.of(model) for model in models]
-    for each in inputs:
-        _warn_of_further_models(each)
+    root = Path(output).resolve()
+    kept = output_system.further_features(inputs, root, lms=not as_paths(lm))
     options = common_options(inputs, CorpusOptions(**reading))
     theirs = dict.fromkeys(model for each in inputs for model in each.language_models)
     language_models = tuple(map(users_model, as_paths(lm))) or tuple(theirs)
@@ -84,24 +90,32 @@ def combine(
     with (
         output_folder(output, marker=MANIFEST, force=force, inputs=files) as draft,
         start_job(output, resources) as job,
+        recorded_timings(),
     ):
         tables = [each.tables(job, f"model-{k}") for k, each in enumerate(inputs)]
         work = Combination(
-            models=matching_tables(inputs, tables, method == COUNTED or smoothing != "none"),
+            models=tables,
             method=method,
             smoothing=Smoothing(smoothing),
             missing=missing,
             normalised=PHRASE_SCORES[2:] if normalise else (),
         )
+        if not (work := matched(inputs, work)).has_links:
+            output_system.check_links(kept)
         described = [each.system.description() for each in inputs]
-        held_out = None
+        held_out = tuning = None
         if dev is not None:
-            held_out, read = dev_tables(job, inputs, work, dev, options, settings)
-            described.append(read | {"role": "dev"})
+            is_fitted = method in (LINEAR, COUNTED) and given is None
+            read = read_dev(job, inputs, dev, options, links=is_fitted)
+            described.append(read.inputs[0] | {"role": "dev"})
+            held_out = dev_tables(job, work, read, settings) if is_fitted else None
+            tuning = Tuning(HeldOutText.of_rows(read, np.flatnonzero(read.kept)), resources.threads)
         ranges, summary = ranges_of(job, *work.models, held_out), dict[str, Any]()
         if method in (LINEAR, COUNTED):
             words = word_counts(job, work, held_out) if method == COUNTED else None
             work, summary = with_weights(job, work, given, held_out, ranges, words)
+            if work.reordering_of is not None:
+                summary["weights"].pop(REORDERING, None)
             if words:
                 work = with_words(work, words, draft)
                 write_word_tables(job, draft / "store/lexicon", draft)
@@ -122,7 +136,13 @@ def combine(
             summary=summary,
         )
         if work.phrases:
-            manifest = finish(job, NewModel(manifest, draft), output)
+            ini = output_system.with_oov_features(output_system.fresh_ini(manifest, root), inputs)
+            new = NewModel(manifest, draft, output_system.with_features(ini, kept, draft))
+            if no_tune or not tuning:
+                summary["tuning"] = {
+                    "skipped": "--no-tune was given" if no_tune else "there is no --dev"
+                }
+            manifest = finish(job, new, output, None if no_tune else tuning)
         else:
             manifest.write(draft)
 
@@ -130,33 +150,18 @@ def combine(
     return Model(output)
 
 
-def _warn_of_further_models(given: InputSystem) -> None:
-    ini = given.whole.ini
-    further = ini.of_type("OpSequenceModel", "Generation", *JOINT_TYPES) if ini else []
-    if further:
-        log.warning(
-            "%s: only tables and language models of words are combined, so the result lacks %s.",
-            *(given.name, ", ".join(feature.name for feature in further)),
-        )
-
-
 def _check_settings(
     models: Sequence[Given],
     method: str,
     weights: GivenWeights | None,
-    dev: Corpus | None,
     normalise: bool,
     missing: float,
 ) -> None:
     check_choice("--method", method, COMBINATIONS)
     if isinstance(models, str) or not isinstance(models, Sequence) or len(models) < 2:
         raise SettingsError("it takes two or more models to combine")
-    if weights is not None and dev is not None:
-        raise SettingsError("--dev fits the weights that --weights gives", "Choose one of them.")
-    if method not in (LINEAR, COUNTED) and not (weights is None and dev is None):
-        raise SettingsError(
-            f"{method} has no weights to give or to fit", "Put the most trusted model first."
-        )
+    if method not in (LINEAR, COUNTED) and weights is not None:
+        raise SettingsError(f"{method} has no weights to give", "Put the most trusted model first.")
     if method != LINEAR and (normalise or missing):
         raise SettingsError("--normalise and --missing apply only to --method linear")
     if not 0 <= missing < 1:

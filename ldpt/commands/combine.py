@@ -25,7 +25,12 @@ def _numbers(_context: click.Context, _option: click.Parameter, values: tuple[st
     callback=_numbers,
     help="One for each model. Give it four times for a set per score.  [default: equal]",
 )
-@click.option("--dev", metavar="CORPUS", help="Fit the weights of each score on these pairs.")
+@click.option(
+    "--dev",
+    metavar="CORPUS",
+    help="Pairs to tune on. Without --weights, the models' weights are fitted on them too.",
+)
+@table_options.no_tune
 @click.option(
     "--normalise",
     is_flag=True,

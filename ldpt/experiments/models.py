@@ -80,7 +80,9 @@ class TableModels:
                 self.get(part, "none", hierarchical=hierarchical) for part in ("in-domain", "mix")
             ]
             held_out = None if name == "fill-up" else dev
-            ldpt.combine(parts, method=COMBINED[name], dev=held_out, **shared, **common)
+            ldpt.combine(
+                parts, method=COMBINED[name], dev=held_out, no_tune=True, **shared, **common
+            )
         elif name == "moore-lewis":
             ldpt.train([*self._selected(), seed], **shared, **common)
         else:

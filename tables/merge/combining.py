@@ -44,7 +44,7 @@ _PROVENANCE = 2.718
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Combination:
-    """The models to combine, and how. They have the same kinds of table, with the same scores."""
+    """The models to combine, and how. They have the same kinds of table."""
 
     models: Sequence[ModelTables]
     method: str
@@ -52,6 +52,8 @@ class Combination:
     smoothing: Smoothing = field(default_factory=lambda: Smoothing("none"))
     normalised: tuple[str, ...] = ()  # scores mixed over just the models that know the context
     missing: float = 0.0  # the score of a pair that a model lacks
+    typical: Mapping[str, float] = field(default_factory=dict)  # of a score that a table lacks
+    reordering_of: int | None = None  # the model whose orientations count, if they cannot be mixed
     rewrites: bool = False  # the first model keeps its further scores, and gives base_ columns
     fill_base: bool = False  # see `stored_tables.base_columns`
     only_known: bool = False  # leave out the pairs that the first model lacks
@@ -61,6 +63,11 @@ class Combination:
     @property
     def phrases(self) -> list[InputTable]:
         return [model.phrases for model in self.models if model.phrases]
+
+    @property
+    def scores(self) -> tuple[str, ...]:
+        """Those that any of the phrase tables has."""
+        return tuple(dict.fromkeys(score for table in self.phrases for score in table.scores))
 
     @property
     def orientations(self) -> ReorderingModel | None:
@@ -78,14 +85,14 @@ class Combination:
     @property
     def provenance(self) -> list[str]:
         """Fill-up's extra scores: one for each model but the first."""
-        first = len(self.phrases[0].scores)
+        first = len(self.scores)
         return [f"score_{first + k}" for k in range(1, len(self.models)) if self.method == FILL_UP]
 
     def described(self) -> list[StoredTable]:
         """The tables that the combination will have, as yet without their numbers of entries."""
         tables = []
         if self.phrases:
-            scores = (*self.phrases[0].scores, *self.provenance)
+            scores = (*self.scores, *self.provenance)
             layout = LineLayout(scores, COUNTS if self.has_counts else ())
             tables.append(stored_tables.described("phrases", layout))
         if model := self.orientations:
@@ -100,11 +107,17 @@ class Combination:
         for table in self.phrases:
             if (table.has_links, table.has_counts) != (self.has_links, self.has_counts):
                 table = table.giving({"tail": ""})
-            frames.append(table.counted(rows, *table.scores, *more))
+            neutral = {s: self._neutral(s, table) for s in self.scores if s not in table.scores}
+            frames.append(table.counted(rows, *table.scores, *more).with_columns(**neutral))
         if self.only_known:
             known = frames[0].select("source", "target")
             frames = [f.join(known, known.columns, "semi", maintain_order="left") for f in frames]
         return frames
+
+    def _neutral(self, score: str, table: InputTable) -> pl.Expr:
+        """What stands for a score that the table lacks: its own such probability, or a constant."""
+        twin = score.removeprefix("base_").removeprefix("seed_")
+        return pl.col(twin) if twin in table.scores else pl.lit(self.typical[score], pl.Float32)
 
     def read_reordering(self, rows: Range, phrases: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
         """Read a range of each reordering table, with the pairs' counts as `joint`."""
@@ -188,13 +201,15 @@ def _combined(work: Combination, rows: Range) -> Parts:
         union = PairUnion(frames)
         parts["phrases"], repeats = _phrases(work, union, rows.number), union.repeats
     if model := work.orientations:
-        union = PairUnion(work.read_reordering(rows, frames))
+        frames = work.read_reordering(rows, frames)
+        frames.insert(0, frames.pop(work.reordering_of or 0))
+        union = PairUnion(frames)
         parts[REORDERING] = _reordering(work, union, model)
     return parts, repeats
 
 
 def _phrases(work: Combination, union: PairUnion, number: int) -> pl.DataFrame:
-    scores, models = work.phrases[0].scores, len(work.models)
+    scores, models = work.scores, len(work.models)
     fields = ("links",) * work.has_links + COUNTS * work.has_counts + ("tail",)
     frame = union.pairs.hstack(union.first(*scores, *fields))
     of_target = partners = None
@@ -232,7 +247,7 @@ def _phrases(work: Combination, union: PairUnion, number: int) -> pl.DataFrame:
 
 
 def _reordering(work: Combination, union: PairUnion, model: ReorderingModel) -> pl.DataFrame:
-    if not work.weights:
+    if not work.weights or work.reordering_of is not None:
         return union.pairs.hstack(union.first(*model.columns))
     weights, counts = work.weights[REORDERING], union.columns("joint")
     shares = union.blocks(model.columns)

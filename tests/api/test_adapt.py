@@ -239,7 +239,7 @@ def test_a_table_with_evidence_takes_four_weights_and_combines_with_a_plain_one(
     ini = ldpt.ini(model, weights={"TranslationModel0": [1, 2, 3, 4]})
     assert "TranslationModel0= 1 2 3 4 0 0 0 0 0 0\n" in ini.read_text()
     combined = ldpt.combine([model, plain], output=tmp_path / "combined")
-    assert printed_scores(combined.path / "phrase-table.gz").shape[1] == 4
+    assert printed_scores(combined.path / "phrase-table.gz").shape[1] == 10
 
 
 def test_each_of_several_domains_gets_its_own_model(run, demo_corpora, labels, plain, tmp_path):

@@ -135,7 +135,7 @@ def test_reordering_tables_alone_are_interpolated(tmp_path):
         ("1 1 1 1", ["--weights", "1,nan"], 2, "must be from"),
         ("1 1 1 1", ["--weights", "1,1", "--method", "fill-up"], 2, "has no weights"),
         ("1 1 1 1", ["--method", "instance-weighting"], 1, "need a phrase table with counts"),
-        ("1 1 1 1 1", [], 1, "table1: it has the scores"),
+        ("1 1", [], 1, "table1: it has the scores"),
         ("1 x 1 1", [], 1, "table1:1: a score is not a finite number"),
     ],
 )

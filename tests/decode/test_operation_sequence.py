@@ -85,8 +85,11 @@ def test_editing_an_ini_keeps_the_classes_whole_or_names_the_loss(best, demo, tm
     reset = ldpt.ini(imported, reset=True)
     assert {"OSM0", "Classes0", "ClassLM0"} < Ini.read(reset).weights.keys()
     assert ldpt.translate(["a b"], config=reset) == ["x y"]
-    ldpt.combine([best, best], output=tmp_path / "both", method="fill-up")
-    assert "the result lacks OSM0, Classes0" in caplog.text
+    other = ldpt.train([("d", "new", "0-0")], output=tmp_path / "other")
+    both = ldpt.combine([best, other], output=tmp_path / "both", method="fill-up").path
+    assert {"OSM0", "Classes0", "ClassLM0"} <= Ini.read(both).weights.keys()
+    assert gzip.decompress((both / "classes.gz").read_bytes()).endswith(b"\nnew c150 1\n")
+    assert ldpt.translate(["d"], config=both) == ["new"]
 
 
 @pytest.mark.parametrize("name", ["osm.arpa.gz", "classes.gz"])
