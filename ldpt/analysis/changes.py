@@ -9,6 +9,8 @@ from ldpt.analysis.queries import BASE_PROBABILITY, PROBABILITY, ModelLike
 from ldpt.store.model import Model
 
 _HALF_TRUST = 30  # the count at which a shift ranks at half its size
+_LEAST_SHIFT = 1e-4  # rounding the scores to six digits moves less
+_NO_WORD = r"(^| )[^\p{L} ]+( |$)"  # a token without a letter
 _before, _after, _count = pl.col("before"), pl.col("after"), pl.col("count")
 _NO_BEFORE = "Give an adapted model, or another model as the baseline."
 
@@ -21,6 +23,7 @@ def moved_phrases(
     Columns: `source`; `shift`, the share of p(e|f) that moved; `count`, its weighted count in the
     model; `lost`, the translation that fell most, with `lost_before` and `lost_after`; and `gained`
     likewise. Rows are ranked by shift * count / (count + 30), so that chance moves rank low.
+    Phrases with a number or a punctuation mark are left out: they repeat the moves of their words.
     """
     return _moved(_compared(queries.opened(model), "phrases", baseline), limit, min_count)
 
@@ -81,7 +84,7 @@ def _compared(model: Model, name: str, baseline: ModelLike | None) -> Iterator[p
     if baseline is not None:
         return _merged(_probabilities(queries.opened(baseline), name), _probabilities(model, name))
     queries.require(model, name, BASE_PROBABILITY, _NO_BEFORE)
-    before = pl.col(BASE_PROBABILITY).cast(pl.Float64)
+    before = queries.before(model, name).cast(pl.Float64)
     return _probabilities(model, name, pl.when(before > 0).then(before).alias("before"))
 
 
@@ -188,7 +191,7 @@ def _moved(frames: Iterator[pl.DataFrame], limit: int, min_count: float) -> pl.D
             *mover("lost", pl.col("rise").arg_min()),
             *mover("gained", pl.col("rise").arg_max()),
         )
-        .filter(pl.col("shift") > 1e-6)
+        .filter(pl.col("shift") > _LEAST_SHIFT, ~pl.col("source").str.contains(_NO_WORD))
         .collect()
         for frame in frames
     )

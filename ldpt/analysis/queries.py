@@ -43,6 +43,21 @@ def require(model: Model, name: str, column: str, fix: str) -> None:
         )
 
 
+def before(model: Model, name: str) -> pl.Expr:
+    """p(e|f) before adaptation, smoothed like the adapted one so that the two can be compared.
+
+    `adapt` stores it so. `rewrite` stores the old table's own, whose smoothing it may replace.
+    """
+    manifest = model.manifest
+    is_smoothed = manifest.command == "rewrite" and manifest.settings.get("smoothing") != "none"
+    if not (is_smoothed and "base_count_f" in columns(model, name)):
+        return pl.col(BASE_PROBABILITY)
+    factor = pl.col(PROBABILITY) * pl.col("count_f") / pl.col("count_fe")
+    old = pl.col("base_count_fe") / pl.col("base_count_f")
+    share = pl.when(pl.col("base_count_f") > 0).then(old * factor).otherwise(BASE_PROBABILITY)
+    return pl.when(pl.col("base_count_fe") > 0).then(share).otherwise(0).alias(BASE_PROBABILITY)
+
+
 def check_limit(limit: int) -> None:
     if limit < 1:
         raise SettingsError(f"the limit must be at least 1, not {limit}")
@@ -109,4 +124,4 @@ def entries(model: Model, phrase: str) -> pl.DataFrame:
         found = model._entries(source)
         if len(found):
             break
-    return found
+    return found.with_columns(before(model, "phrases")) if BASE_PROBABILITY in found else found

@@ -22,6 +22,13 @@ def test_moves_rank_by_their_size_and_their_evidence(model):
     assert analysis.moved_words(model)["source"].to_list() == ["pistas"]
 
 
+def test_phrases_with_numbers_or_punctuation_are_no_moves_of_their_own(tmp_path):
+    sources = ["pistas", "pistas ,", "2 pistas", "pistas mp3"]
+    pairs = [(f, e, *rest) for f in sources for old, e, *rest in PAIRS if old == "pistas"]
+    moved = analysis.moved_phrases(write_model(tmp_path, pairs))
+    assert sorted(moved["source"]) == ["pistas", "pistas mp3"]
+
+
 def test_a_discount_on_every_translation_is_no_move(tmp_path):
     discounted = [(f, e, before, before / 2, count) for f, e, before, _, count in PAIRS]
     assert analysis.moved_phrases(write_model(tmp_path, discounted)).is_empty()
