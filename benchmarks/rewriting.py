@@ -23,30 +23,29 @@ def build(system: str, mix: Path, task: Path, output: Path) -> ldpt.Model:
     seed, dev = (Path(f"{task}.{part}") for part in ("seed", "dev"))
     if system == "instance-weighting":
         own = ldpt.train(seed, output=output / "seed", source="es", target="en", no_lm=True)
-        return ldpt.combine([own, mix], output=output / "model", method=system, dev=dev)
+        return ldpt.combine(
+            [own, mix], output=output / "model", method=system, dev=dev, no_tune=True
+        )
     return ldpt.rewrite(
         mix / "phrase-table.gz" if system == "rewrite-table-only" else mix,
         in_domain=seed,
         dev=dev if system == "rewrite" else None,
         output=output / "model",
         smoothing="none",
+        tables_only=True,
         source="es",
         target="en",
     )
 
 
 def compare_bleu(mix: Path, task: Path, folder: Path, runs: int) -> None:
-    """The system has the mix's tables, and the two language models of `experiment`'s peers."""
+    """The system has the mix's tables and language model. The experiment tunes all three."""
     usual: dict[str, Any] = {"source": "es", "target": "en"}
     seed, dev, test = (Path(f"{task}.{part}") for part in ("seed", "dev", "test"))
-    models = [
-        ldpt.train(corpora, output=folder / name, reordering="none", **usual).path / "lm.arpa.gz"
-        for name, corpora in {"all": [mix, seed], "seed": [seed]}.items()
-    ]
-    before = ldpt.train(mix, output=folder / "before", lm=models, **usual).path
+    before = ldpt.train(mix, output=folder / "before", **usual).path
     usual |= {"in_domain": seed, "dev": dev}
-    ldpt.rewrite(before, output=folder / "without-corpus", **usual)
-    ldpt.rewrite(before, corpus=mix, output=folder / "with-corpus", **usual)
+    ldpt.rewrite(before, output=folder / "without-corpus", no_tune=True, **usual)
+    ldpt.rewrite(before, corpus=mix, output=folder / "with-corpus", no_tune=True, **usual)
     inis = {
         name: folder / name / "moses.ini" for name in ("before", "without-corpus", "with-corpus")
     }

@@ -1,6 +1,8 @@
-"""`ldpt rewrite`: adapt the tables of a trained Moses system, with or without its corpus."""
+"""`ldpt rewrite`: adapt a trained Moses system, with or without its corpus."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -8,22 +10,23 @@ from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import as_corpora
 from ldpt.domains.em.records import write_sentences
 from ldpt.domains.rewrite import output_system
-from ldpt.domains.rewrite.old_tables import check_system, import_tables
+from ldpt.domains.rewrite.old_tables import OldTables, check_system, import_tables
 from ldpt.domains.rewrite.system_rewriter import SystemRewriter
 from ldpt.domains.rewrite.table_rewriter import RewriteSettings
 from ldpt.domains.seeds import Seeds
-from ldpt.runtime.errors import check_choice
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.jobs import start_job
 from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.resources import Resources
-from ldpt.store.manifest import MANIFEST, Manifest
+from ldpt.runtime.timings import recorded_timings
+from ldpt.store.manifest import MANIFEST, LanguageModel, Manifest
 from ldpt.store.model import Model
 from ldpt.system.input_tables import Given, InputSystem
-from ldpt.tables.settings import ADAPTED_SCORES, ADAPTED_SMOOTHING, SCORES, TableSettings
+from ldpt.tables.settings import ADAPTED_SMOOTHING, EVIDENCE, TableSettings
 from ldpt.text.compatibility import check_languages
 from ldpt.translation.memory import write_memory
-from ldpt.tuning.finishing import NewModel, finish, say_what_was_made
+from ldpt.tuning.dev_set import HeldOutText
+from ldpt.tuning.finishing import NewModel, Tuning, finish, say_what_was_made
 
 
 def rewrite(
@@ -36,9 +39,12 @@ def rewrite(
     corpus: Corpus | Sequence[Corpus] | None = None,
     dev: Corpus | None = None,
     smoothing: str = ADAPTED_SMOOTHING,
-    scores: str = ADAPTED_SCORES,
+    scores: str | None = None,
     add_seed: bool = True,
     max_phrase_length: int = 7,
+    tables_only: bool = False,
+    no_osm: bool = False,
+    no_tune: bool = False,
     force: bool = False,
     threads: int | None = None,
     memory: int | str | None = None,
@@ -46,24 +52,29 @@ def rewrite(
     scheduler: str | None = None,
     **reading: Unpack[Reading],
 ) -> Model:
-    """Write a copy of a system whose phrase and reordering tables favour the domain of a sample.
+    """Write a copy of a system that favours the domain of a sample, and tune it.
+
+    It gets new tables, an in-domain language model and an operation sequence model.
 
     Args:
         system: A moses.ini, a model, a folder of Moses tables, or the tables themselves.
         in_domain_source: A file of source text, beside `in_domain` or in its place.
-        in_domain_target: Likewise of target text. The system also gets a language model of it.
+        in_domain_target: Likewise of target text.
         corpus: What the system was trained on. Without it, entries are weighted by their words.
-        dev: In-domain pairs to calibrate on. By default, a part of `in_domain` is held out.
+        dev: In-domain pairs to calibrate and tune on. By default, a part of `in_domain`.
         smoothing: It replaces the table's own. With "none", the table's own stays.
-        scores: "replace" the old scores, or "add" the new ones as further features.
+        scores: "evidence" (the default) replaces the old scores and adds six more, "replace" adds
+            none, and "add" puts the new ones beside the old.
         add_seed: Whether to add those phrase pairs of `in_domain` that the table lacks.
         max_phrase_length: Of the phrases taken from `in_domain`, `corpus` and `dev`.
+        tables_only: Change the tables, and keep the ini's features and weights.
     """
-    check_choice("--scores", scores, SCORES)
     settings = RewriteSettings(
-        TableSettings(smoothing=smoothing, max_phrase_length=max_phrase_length),
-        add_scores=scores == "add",
+        tables=TableSettings(smoothing=smoothing, max_phrase_length=max_phrase_length),
+        scores=scores or ("replace" if tables_only else EVIDENCE),
         add_seed=add_seed,
+        tables_only=tables_only,
+        operations=not (no_osm or tables_only),
     )
     given = InputSystem.of(system)
     check_system(given, output)
@@ -76,23 +87,31 @@ def rewrite(
     with (
         output_folder(output, marker=MANIFEST, force=force, inputs=files) as draft,
         start_job(output, resources) as job,
+        recorded_timings(),
     ):
         job.expect(["rewrite", seeds.fingerprint, settings])
         read = seeds.read(job, *([] if dev is None else [given.training_text]))
         for lines in read.originals:
             check_languages(given.name, given.languages, lines.name, lines.languages)
         old = import_tables(job, given, needs_counts=not (mix or seeds.seeds))
-        rewriter = SystemRewriter(job, str(given.name), seeds, read, settings, draft)
+        obstacle = (
+            output_system.why_no_operations(given, old, seeds) if settings.operations else None
+        )
+        settings = replace(settings, operations=settings.operations and not obstacle)
+        (domain,) = seeds.sentence_sets(read).domains
+        rewriter = SystemRewriter(job, str(given.name), seeds, read, settings, draft, domain)
         tables = rewriter.write_tables(old)
         manifest = Manifest(
             command="rewrite",
             source=options.source,
             target=options.target,
             tables=tuple(stored for table in tables for stored in table.stored),
-            language_models=given.language_models + rewriter.write_language_model(),
+            language_models=_language_models(given, rewriter.write_language_model()),
+            sequence_models=rewriter.write_operations(),
             settings={
                 "smoothing": smoothing,
-                "scores": scores,
+                "scores": output_system.kind_of_scores(settings, tables),
+                "tables_only": tables_only,
                 "add_seed": add_seed,
                 "max_phrase_length": max_phrase_length,
                 "reordering": given.system.tables[-1].reordering or "none",
@@ -105,14 +124,40 @@ def rewrite(
             summary=tables[0].summary | {"held_out": seeds.held_out("")},
         )
         manifest.summary["not_adapted"] = output_system.not_adapted(given, old, tables, manifest)
+        manifest.summary["not_added"] = output_system.not_added(
+            given, settings, tables, manifest, obstacle
+        )
         ini = output_system.system_ini(
             given, tables, read.bitext.target, manifest, draft, Path(output)
         )
         if not (draft / "store/seed").exists():  # a dev set is later compared with it
             write_sentences(job, read.bitext, seeds.seed_rows(read, ""), None, draft / "store/seed")
         write_memory(job, seeds, read, "", draft)
-        manifest = finish(job, NewModel(manifest, draft, ini), output)
+        tuning = None if no_tune or tables_only else _tuning(given, old, rewriter, resources)
+        if isinstance(tuning, str):
+            manifest.summary["tuning"], tuning = {"skipped": tuning}, None
+        manifest = finish(job, NewModel(manifest, draft, ini), output, tuning)
 
     output_system.summarise(manifest, tables, output)
     say_what_was_made(manifest, output)
     return Model(output)
+
+
+def _language_models(
+    given: InputSystem, new: tuple[LanguageModel, ...]
+) -> tuple[LanguageModel, ...]:
+    """The system's own and the new one, which replaces one that ldpt made for the same role."""
+    names = [model.path for model in new]
+    return (*(m for m in given.language_models if Path(m.path).name not in names), *new)
+
+
+def _tuning(
+    given: InputSystem, old: OldTables, rewriter: SystemRewriter, resources: Resources
+) -> Tuning | str:
+    """How to tune the new system, or why that cannot be done."""
+    read, seeds, before = rewriter.read, rewriter.seeds, given.opened
+    text = HeldOutText.of_domain(read, rewriter.domain, range(len(seeds.sentence_sets(read).mix)))
+    if text.is_of_seed and any(given.has_counted(read.inputs[k]) for k in seeds.seeds.get("", ())):
+        return "there is no --dev, and the system was made from this seed"
+    trial = partial(rewriter.write_without_held_out, old) if text.is_of_seed else None
+    return Tuning(text, resources.threads, trial, (lambda _: before) if before else None)

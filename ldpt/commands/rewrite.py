@@ -20,11 +20,17 @@ from ldpt.commands.shared.sample_options import one_language
 @click.option(
     "--dev",
     metavar="CORPUS",
-    help="In-domain pairs to calibrate the weights on.  [default: a part of the sample]",
+    help="In-domain pairs to calibrate and tune on.  [default: a part of the sample]",
 )
 @options.output_folder
 @corpus_options
 @table_options.rewritten_scores
+@click.option(
+    "--tables-only",
+    is_flag=True,
+    help="Change the tables and nothing else: the ini keeps its features and weights.",
+)
+@table_options.finishing
 @click.option(
     "--add-seed/--no-add-seed", default=True, help="Add the sample's own new phrase pairs."
 )
@@ -32,10 +38,10 @@ from ldpt.commands.shared.sample_options import one_language
 @options.machine
 @options.cluster
 def command(system: tuple[str, ...], corpus: tuple[str, ...], **settings: Any) -> None:
-    """Adapt the tables of a trained system to your domain.
+    """Adapt a trained system to your domain, and tune it.
 
     Give its moses.ini, its folder, or its phrase and reordering tables. They stay as they are: the
-    new tables and moses.ini go into the output folder.
+    new tables, n-gram models and moses.ini go into the output folder.
     """
     from ldpt.api.rewrite import rewrite
 

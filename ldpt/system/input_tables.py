@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -73,6 +74,13 @@ class InputSystem:
     @property
     def training_text(self) -> TrainingText:
         return self.opened.training_text if self.opened else TrainingText()
+
+    def has_counted(self, corpus: dict[str, Any]) -> bool:
+        """Whether ldpt made it from the files of this record of an input."""
+        records = self.model.manifest.inputs if self.model else []
+        own = {f["sha256"] for r in records if r.get("role") != "dev" for f in r.get("files", ())}
+        files = {file["sha256"] for file in corpus.get("files", ())} - {None}
+        return bool(files) and files <= {*own, *self.training_text.checksums}
 
     @property
     def preprocessing(self) -> Preprocessing | None:

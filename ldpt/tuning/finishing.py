@@ -178,7 +178,8 @@ def say_what_was_made(manifest: Manifest, output: StrPath) -> None:
             for name, own in scores.items()
         ]
     elif tuning:
-        lines.append(f"The weights are defaults and were not tuned, as {tuning['skipped']}.")
+        defaults = "" if manifest.command == "rewrite" else " are defaults and"
+        lines.append(f"The weights{defaults} were not tuned, as {tuning['skipped']}.")
     if outside := System.open(output).outside(Path(output)):
         names = ", ".join(map(str, outside))
         lines.append(f"It needs files outside its folder, which `ldpt export` copies: {names}")

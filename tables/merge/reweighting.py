@@ -16,6 +16,7 @@ import polars as pl
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.tables.array_files import load_arrays, save_arrays
+from ldpt.tables.evidence_scores import count_scores, lex_ratio
 from ldpt.tables.layout import COUNTS, LEXICAL, ReorderingModel, StoredTable
 from ldpt.tables.merge import stored_tables
 from ldpt.tables.merge.ranges import Range
@@ -36,6 +37,7 @@ class EntryEstimates(NamedTuple):
     relevance: Array  # [pairs]
     lexical: Array  # [2, pairs]: lex(f|e) and lex(e|f) by the new word table
     old_lexical: Array  # and by the old
+    word_relevance: Array  # [pairs]: the evidence score of that name
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,6 +54,7 @@ class Rewriting:
     own_smoothing: OwnSmoothing
     add_seed: bool
     fill_base: bool  # see `stored_tables.base_columns`
+    evidence: bool = False  # compute the `EVIDENCE_SCORES` too
     smoothing: Smoothing = field(default_factory=lambda: Smoothing("none"))
 
     def union(self, rows: Range, *columns: str) -> PairUnion:
@@ -133,13 +136,13 @@ def _weigh(work: Rewriting, targets: TargetSums, rows: Range) -> tuple[Array, Re
     frame = union.pairs.with_columns(in_seed=union.has[_SEED])
     if "links" in union.frames[_OLD]:
         frame = frame.hstack(union.first("links"))
-    relevance, lexical, old_lexical = work.estimate(frame)
+    relevance, *of_words = work.estimate(frame)
     recounted = np.zeros(len(union), np.bool_)
     if work.recount and work.recount.phrases:
         found = alongside(frame, work.recount.phrases.read(rows, "relevance"), "relevance")
         recounted = found["relevance"].is_not_null().to_numpy() & union.has[_OLD]
         relevance = np.where(recounted, found["relevance"].to_numpy(), relevance)
-    save_arrays(targets.folder / f"estimates-{rows.number}", relevance, lexical, old_lexical)
+    save_arrays(targets.folder / f"estimates-{rows.number}", relevance, *of_words)
     figures = _figures(union, relevance, "count_e")
     targets.send(rows.number, union.pairs["target"], figures)
     entries = int(union.has[_OLD].sum())
@@ -154,7 +157,7 @@ def _rewritten(work: Rewriting, targets: TargetSums, rows: Range) -> Parts:
     assert work.old.phrases
     scores = work.old.phrases.scores
     union = work.union(rows, *scores, "tail")
-    relevance, *lexical = load_arrays(targets.folder / f"estimates-{rows.number}", 3)
+    relevance, *lexical, of_words = load_arrays(targets.folder / f"estimates-{rows.number}", 4)
     old, seed = union.columns("joint")
     joint, plain = seed + relevance * old, seed + old
     sums = {
@@ -181,6 +184,14 @@ def _rewritten(work: Rewriting, targets: TargetSums, rows: Range) -> Parts:
         relevance=(joint / plain).astype(np.float32),
         **stored_tables.base_columns(union, new, fill=work.fill_base),
     )
+    if work.evidence:
+        fresh, stale = (own[1] if "links" in fields else np.ones(len(union)) for own in lexical)
+        phrases = phrases.with_columns(
+            **count_scores(joint / counts["count_f"], plain, seed, sums["count_f"][0]),
+            relevance=printed(joint / plain),
+            word_relevance=of_words,
+            lex_ratio=lex_ratio(np.maximum(fresh, LEAST_SCORE), np.maximum(stale, LEAST_SCORE)),
+        )
     parts = {"phrases": phrases}
     if work.old.reordering:
         weights = union.pairs.with_columns(old=old, seed=seed, relevance=relevance)

@@ -84,7 +84,9 @@ def test_either_side_rewrites_a_system(demo_corpora, plain, tmp_path, option, en
         relevance = dict(new.phrases.select("source", "relevance").collect().iter_rows())
         assert relevance["grabaciones"] > 3 * np.median([*relevance.values()])
     ini = (new.path / "moses.ini").read_text()
-    assert (f"path={new.path}/lm.in-domain.arpa.gz order=4" in ini) == (ending == "en")
+    assert (f"path={new.path}/lm.in-domain.arpa.gz order=4" in ini) == (
+        with_corpus or ending == "en"
+    )
 
 
 def test_a_table_without_counts_needs_more_than_one_language(demo_corpora, tmp_path):

@@ -84,7 +84,8 @@ def rewrite(corpora, tmp_path, monkeypatch):
 
     def rewritten(system, name="new", **settings):
         settings = {"in_domain": corpora / "seed", "smoothing": "none", **LANGUAGES} | settings
-        return ldpt.rewrite(system, output=tmp_path / name, **settings)
+        settings.setdefault("tables_only", settings.get("scores") != "add")
+        return ldpt.rewrite(system, output=tmp_path / name, no_tune=True, no_osm=True, **settings)
 
     return rewritten
 
@@ -132,10 +133,11 @@ def test_without_the_corpus_it_beats_instance_weighting(
 @pytest.mark.parametrize("smoothing", ["discount", "kneser-ney"])
 def test_with_the_corpus_it_gives_what_adapt_gives(old, rewrite, corpora, tmp_path, smoothing):
     given = {"in_domain": corpora / "seed", "dev": corpora / "dev", "smoothing": smoothing}
-    new = rewrite(old, corpus=corpora / "mix", **given)
+    new = rewrite(old, corpus=corpora / "mix", tables_only=False, **given)
     adapted = ldpt.adapt(corpora / "mix", output=tmp_path / "a", no_lm=True, **LANGUAGES, **given)
     for frame, columns in (
         ("phrases", pl.col(*SHARES, "count_e", "count_f", "count_fe", "relevance")),
+        ("phrases", pl.col("seed_p_e_given_f", "in_seed", "reliability")),
         ("reordering", pl.col("^(backward|forward)_.*$")),
         ("sentences", pl.col("weight")),
     ):
@@ -160,6 +162,7 @@ def test_all_that_is_not_rewritten_stays_verbatim(system, corpora, tmp_path, run
         "-t",
         "en",
         "--no-add-seed",
+        "--tables-only",
         "-o",
         tmp_path / "new",
     ).output

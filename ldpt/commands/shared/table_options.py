@@ -7,7 +7,7 @@ import click
 
 from ldpt.commands.shared.options import together
 from ldpt.tables.layout import BEST_REORDERING, DEFAULT_REORDERING
-from ldpt.tables.settings import ADAPTED_SCORES, ADAPTED_SMOOTHING, EVIDENCE, SCORES, SMOOTHINGS
+from ldpt.tables.settings import ADAPTED_SMOOTHING, EVIDENCE, SCORES, SMOOTHINGS
 
 
 def _smoothing(default: str) -> Callable[[Any], Any]:
@@ -33,9 +33,9 @@ rewritten_scores = together(
     _smoothing(ADAPTED_SMOOTHING),
     click.option(
         "--scores",
-        type=click.Choice(SCORES),
-        default=ADAPTED_SCORES,
-        help="Put the new scores in place of the old, or add them as extra features.",
+        type=click.Choice((EVIDENCE, *SCORES)),
+        help="New scores in place of the old, and six more; without those six; or beside the old."
+        "  [default: evidence; with --tables-only, replace]",
     ),
 )
 

@@ -19,7 +19,7 @@ from ldpt.domains.rewrite.entry_calibration import CalibrationFit
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.tables.array_files import map_array, save_arrays
-from ldpt.tables.evidence_scores import word_log_ratios
+from ldpt.tables.evidence_scores import word_log_ratios, word_relevance
 from ldpt.tables.layout import WORD_SCORES, base
 from ldpt.tables.lexical_weights import WordTable
 from ldpt.tables.merge.ranges import Range, detached
@@ -29,6 +29,7 @@ from ldpt.tables.merge.table_statistics import OwnSmoothing, word_pairs
 from ldpt.tables.merge.union import PAIR, alongside
 from ldpt.tables.merge.word_counts import (
     LEAST_WORD_SCORE,
+    EncodedPhrases,
     LexiconVocabulary,
     WordCounts,
     has_word_column,
@@ -64,13 +65,15 @@ class EntryRelevance:
     parameters: Array | None = None
 
     def __call__(self, frame: pl.DataFrame) -> EntryEstimates:
-        features, new, old = self.features(frame)
+        phrases = self.vocabulary.encoded(frame)
+        features, new, old = self.features(frame, phrases)
         assert self.parameters is not None
-        return EntryEstimates(weights_of(self.parameters, features)[0], new, old)
+        of_words = word_relevance(list(map_array(self.ratios)), (phrases.source, phrases.target))
+        return EntryEstimates(weights_of(self.parameters, features)[0], new, old, of_words)
 
-    def features(self, frame: pl.DataFrame) -> tuple[Array, Array, Array]:
+    def features(self, frame: pl.DataFrame, phrases: EncodedPhrases) -> tuple[Array, Array, Array]:
         """The [features, rows] for calibration; the new and the old [2, rows] lexical weights."""
-        phrases, ratios = self.vocabulary.encoded(frame), map_array(self.ratios)
+        ratios = map_array(self.ratios)
         new, old = (table.weights(*phrases) for table in self.tables)
         sums = [
             np.add.reduceat(r[ids], cuts[:-1])
@@ -134,7 +137,8 @@ def learn_relevance(
     seed = sample.training.phrases.whole(bearing, joint="count_fe")
     frame = alongside(pl.concat(entries), seed.with_columns(in_seed=True), "in_seed")
     relevance = _entry_relevance(words, ratios[_TRAINING], adapted(_TRAINING))
-    features = relevance.features(frame.with_columns(pl.col("in_seed").fill_null(False)))[0]
+    frame = frame.with_columns(pl.col("in_seed").fill_null(False))
+    features = relevance.features(frame, words.vocabulary.encoded(frame))[0]
     fit = entry_calibration.fit(frame, features, seed, held_out)
 
     new = adapted(_SEED)

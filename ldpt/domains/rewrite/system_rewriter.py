@@ -1,4 +1,4 @@
-"""Adapting every table of a system in turn, each as if it were the only one."""
+"""Adapting every table of a system, each as if it were the only one, and adding n-gram models."""
 
 import shutil
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from ldpt.corpus.reading import Corpora
+from ldpt.domains.adapted_model import in_domain_pairs
 from ldpt.domains.em.records import write_records
+from ldpt.domains.em.sentence_sets import Domain
 from ldpt.domains.em.settings import EmSettings
 from ldpt.domains.em.weighting import SentenceWeights, learn_weights
 from ldpt.domains.phrase_relevance import relevance_in_mix
@@ -18,7 +20,8 @@ from ldpt.domains.seeds import Seeds
 from ldpt.lm.estimation import estimate
 from ldpt.runtime.jobs import Job
 from ldpt.store.language_models import IN_DOMAIN_FILE
-from ldpt.store.manifest import LanguageModel
+from ldpt.store.manifest import LanguageModel, Manifest
+from ldpt.store.sequence_models import OPERATIONS, write_sequence_models
 from ldpt.tables.layout import StoredTable
 from ldpt.tables.merge.stored_tables import ModelTables
 from ldpt.tables.settings import TableSettings
@@ -46,6 +49,8 @@ class SystemRewriter:
     read: Corpora
     settings: RewriteSettings
     folder: Path
+    domain: Domain
+    _is_trial: bool = False  # it writes a model to tune, and not the one to keep
     _indexes: dict[str, PhraseIndex] = field(default_factory=dict)  # by the type of reordering
     _weights: SentenceWeights | None = None
 
@@ -69,15 +74,35 @@ class SystemRewriter:
         return [written[id(table)] for table in (*old.phrases, *old.reordering)]
 
     def write_language_model(self) -> tuple[LanguageModel, ...]:
-        """A model of the in-domain target text, if some was given without its source."""
-        if "target" not in self.seeds.texts_of(""):
+        """Write a model of the in-domain target text, if there is any. Call it after the tables."""
+        target, chosen = self.read.bitext.target, np.zeros(1)
+        if self._weights:
+            stand_ins = 0 if len(self.domain.sample_on(target)) else len(self.domain.sample)
+            chosen = in_domain_pairs(self._weights.posteriors, self._weights.weights, stand_ins)
+        weights = self.seeds.sentence_sets(self.read).weights(chosen, self.domain.own)
+        if self.settings.tables_only or not target.word_counts(weights).any():
             return ()
-        sets = self.seeds.sentence_sets(self.read)
-        (domain,) = sets.domains
-        weights = sets.weights(0, np.concatenate((domain.seed, domain.monolingual)))
-        texts, file = [(self.read.bitext.target, weights)], self.folder / IN_DOMAIN_LM.path
+        texts, file = [(target, weights)], self.folder / IN_DOMAIN_LM.path
         estimate(self.job, texts, file, order=IN_DOMAIN_LM.order, stage="lm.in-domain")
         return (IN_DOMAIN_LM,)
+
+    def write_operations(self) -> tuple[str, ...]:
+        """Write an operation sequence model of the seed, and of the weighted corpus if given."""
+        if not self.settings.operations:
+            return ()
+        of_mix = self._weights.weights if self._weights else 0
+        weights = self.seeds.sentence_sets(self.read).weights(of_mix, self.domain.seed)
+        write_sequence_models(self.job, self.read.bitext, weights, self.folder, [OPERATIONS])
+        return (OPERATIONS,)
+
+    def write_without_held_out(self, old: OldTables, folder: Path) -> Manifest:
+        """Write what tuning needs of a model that lacks the held-out part of the seed."""
+        job, rest = self.job.within("trial"), replace(self.domain, seed=self.domain.training)
+        trial = replace(self, job=job, folder=folder, domain=rest, _is_trial=True)
+        tables = tuple(stored for table in trial.write_tables(old) for stored in table.stored)
+        trial.write_language_model()
+        trial.write_operations()
+        return Manifest(command="rewrite", source=None, target=None, tables=tables)
 
     def _rewrite(
         self, old: ModelTables, part: Path, *, is_first: bool
@@ -87,9 +112,8 @@ class SystemRewriter:
         model = old.reordering and old.reordering.stored.reordering
         tables = replace(self.settings.tables, reordering=model or "none")
         index, settings = self._index(tables), replace(self.settings, tables=tables)
-        (domain,) = self.seeds.sentence_sets(self.read).domains
         part.mkdir()
-        rewriter = TableRewriter(self.job, index, domain, settings, part)
+        rewriter = TableRewriter(self.job, index, self.domain, settings, part)
         if not (self.seeds.mix or old.phrases.has_counts):
             return rewriter.by_interpolation(old)
         recount, learnt = None, {}
@@ -98,7 +122,7 @@ class SystemRewriter:
             recount = relevance_in_mix(self.job, index, weights.weights, tables)
             learnt = weights.summary
         stored, summary, common_words = rewriter.by_relevance(old, recount)
-        if is_first:
+        if is_first and not self._is_trial:
             self.seeds.check_against(self.read, self.name, common_words)
             for file in (*part.glob("lex.*"), part / "store/lexicon"):
                 self._rename(file, self.folder / file.relative_to(part))

@@ -21,15 +21,16 @@ from ldpt.domains.rewrite.phrase_relevance_from_words import (
     learn_relevance,
 )
 from ldpt.domains.seeds import WordsBySide
+from ldpt.runtime.errors import SettingsError, check_choice
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.system.input_tables import counted_tables
-from ldpt.tables.layout import NULL, PHRASE_SCORES, LineLayout, StoredTable, base
+from ldpt.tables.layout import EVIDENCE_SCORES, NULL, PHRASE_SCORES, LineLayout, StoredTable, base
 from ldpt.tables.merge.combining import LINEAR, Combination, combine_tables
 from ldpt.tables.merge.reweighting import Rewriting, rewrite_tables, with_counts
 from ldpt.tables.merge.stored_tables import ModelTables, described, ranges_of
 from ldpt.tables.merge.table_statistics import empty_tail, typical_scores
-from ldpt.tables.settings import TableSettings
+from ldpt.tables.settings import EVIDENCE, SCORES, TableSettings
 from ldpt.tables.smoothing import Smoothing
 from ldpt.tables.text.word_tables import write_word_tables
 from ldpt.tables.train.index import PhraseIndex
@@ -38,13 +39,28 @@ from ldpt.tables.train.views import regroup
 _COMPARED_WORDS = 20_000  # the system's commonest, for the quick checks
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class RewriteSettings:
     """The checked options of `rewrite` that decide what it writes."""
 
     tables: TableSettings
-    add_scores: bool  # the new scores stand beside the old ones
+    scores: str
     add_seed: bool  # the seed's new phrase pairs are added
+    tables_only: bool  # the ini keeps its features and weights
+    operations: bool  # an operation sequence model is wanted
+
+    def __post_init__(self) -> None:
+        check_choice("--scores", self.scores, (EVIDENCE, *SCORES))
+        if self.tables_only and self.scores != "replace":
+            raise SettingsError(
+                f"--scores {self.scores} adds weights to the ini, which --tables-only keeps",
+                "Give one of the two options.",
+            )
+
+    @property
+    def add_scores(self) -> bool:
+        """Whether the new scores stand beside the old ones."""
+        return self.scores == "add"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +82,8 @@ class TableRewriter:
         result is the system's commonest words.
         """
         job, store = self.job, self.folder / "store"
-        tables, sample = self._described(old), self._sample(old)
+        tables = self._described(old, evidence=self.settings.scores == EVIDENCE)
+        sample = self._sample(old)
         assert old.phrases
         if recount and recount.phrases and not old.phrases.has_counts:
             counted = with_counts(job, old.phrases, recount.phrases, ranges_of(job, old, recount))
@@ -83,6 +100,7 @@ class TableRewriter:
             own_smoothing=fitted.smoothing,
             add_seed=self.settings.add_seed,
             fill_base=self.settings.add_scores,
+            evidence={*EVIDENCE_SCORES} <= {*tables[0].layout.scores},
             smoothing=Smoothing(self.settings.tables.smoothing),
         )
         bits = {"cross_entropy_before": fitted.fit.before, "cross_entropy_after": fitted.fit.after}
@@ -137,7 +155,7 @@ class TableRewriter:
         words = [_word_counts(side, self.domain.monolingual) for side in sides]
         return SeedTables(seed, seed if whole else counted("training"), counted("held_out"), words)
 
-    def _described(self, old: ModelTables) -> list[StoredTable]:
+    def _described(self, old: ModelTables, *, evidence: bool = False) -> list[StoredTable]:
         """The new tables. Added scores follow all old ones, or fill a second reordering table."""
         assert old.phrases
         layout = replace(old.phrases.stored.layout, tail="")
@@ -145,6 +163,8 @@ class TableRewriter:
             new = [score for score in layout.scores if score in PHRASE_SCORES]
             kept = (f"base_{score}" if score in new else score for score in layout.scores)
             layout = replace(layout, scores=(*kept, *new))
+        if evidence:  # a table that has them already gets new values
+            layout = replace(layout, scores=(*dict.fromkeys((*layout.scores, *EVIDENCE_SCORES)),))
         tables = [described("phrases", layout)]
         if old.reordering:
             name, columns = old.reordering.stored.reordering, old.reordering.scores
