@@ -157,10 +157,15 @@ def test_rewriting_again_replaces_the_models_of_the_same_role(rewrite, tmp_path)
     assert numbers(second.path / "phrase-table.gz")["b", "z"][5] == 2.718
 
 
-def test_without_a_dev_set_rewrite_tunes_on_pairs_that_it_counts_later(general, tmp_path, caplog):
+@pytest.mark.parametrize("corpus", [None, pairs(60, "runway", 0)], ids=["alone", "with-corpus"])
+def test_without_a_dev_set_rewrite_tunes_on_pairs_that_it_counts_later(
+    general, tmp_path, caplog, corpus
+):
     # The last fifth is held out. Only there does `pista` mean `song`: one wrong word in nine.
     seed = pairs(400, "track", 4) + pairs(100, "song", 5)
-    new = ldpt.rewrite(general, in_domain=seed, output=tmp_path / "new", max_phrase_length=2)
+    new = ldpt.rewrite(
+        general, in_domain=seed, corpus=corpus, output=tmp_path / "new", max_phrase_length=2
+    )
     tuning = new.manifest.summary["tuning"]
     assert tuning["text"] == "100 held-out pairs of the seed"
     bleu = 100 * (8 / 9 * 7 / 8 * 6 / 7 * 5 / 6) ** 0.25
@@ -236,3 +241,21 @@ def test_a_feature_that_needs_links_is_refused_without_them(adapted, tmp_path):
     (tmp_path / "table").write_text("a ||| x ||| 1 1 1 1\n")
     with pytest.raises(ldpt.InputError, match="OSM0 needs word links"):
         ldpt.combine([adapted, tmp_path / "table"], output=tmp_path / "both")
+
+
+@pytest.mark.parametrize(
+    ("given", "is_tuned"),
+    [
+        ({"ini": LEGACY}, True),
+        ({"ini": None}, True),
+        ({"table": "a ||| x ||| 1 1 1 1\n"}, True),
+        ({"table": TABLE.replace("\n", " ||| pp_a 1 ||| {{Counts 1 2 3}}\n")}, True),
+        ({"more": "KENLM name=Gone order=3 path=/gone/lm.gz"}, False),
+        ({"more": "ProbingPT name=Binary num-features=4 path=pt"}, False),
+        ({"more": "PhraseDictionaryMemory name=F num-features=4 path=pt input-factor=1"}, False),
+    ],
+    ids=["legacy", "bare", "no-counts", "sparse", "absent-lm", "binarised", "factored"],
+)
+def test_rewrite_tunes_what_ldpt_can_decode_and_finishes_the_rest(rewrite, given, is_tuned):
+    dev = [(f"a b n{k}", f"y w n{k}", "0-0 1-1 2-2") for k in range(20)]
+    assert ("scores" in rewrite(dev=dev, **given).manifest.summary["tuning"]) == is_tuned
