@@ -8,9 +8,9 @@ from ldpt.tables.layout import DEFAULT_REORDERING, ReorderingModel
 MAX_PHRASE_WORDS = 20  # the longest source phrase that Moses's decoder looks up
 SMOOTHINGS = ("none", "good-turing", "kneser-ney", "discount")
 SCORES = ("replace", "add")
-EVIDENCE = "evidence"  # a third choice of --scores, which only `adapt` has, and its default
+EVIDENCE = "evidence"  # a third choice of --scores, and the default
 COMBINATIONS = ("linear", "instance-weighting", "fill-up", "back-off")
-ADAPTED_SMOOTHING, ADAPTED_SCORES = "discount", "replace"  # the defaults of `rewrite`
+ADAPTED_SMOOTHING, ADAPTED_SCORES = "discount", "replace"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

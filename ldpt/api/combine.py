@@ -21,6 +21,7 @@ from ldpt.runtime.timings import recorded_timings
 from ldpt.store.manifest import MANIFEST, Manifest
 from ldpt.store.model import Model
 from ldpt.store.user_lm import users_model
+from ldpt.system.default_ini import default_ini
 from ldpt.system.input_tables import Given, InputSystem
 from ldpt.tables.layout import PHRASE_SCORES
 from ldpt.tables.merge.combining import (
@@ -136,7 +137,7 @@ def combine(
             summary=summary,
         )
         if work.phrases:
-            ini = output_system.with_oov_features(output_system.fresh_ini(manifest, root), inputs)
+            ini = output_system.with_oov_features(default_ini(manifest, root), inputs)
             new = NewModel(manifest, draft, output_system.with_features(ini, kept, draft))
             if no_tune or not tuning:
                 summary["tuning"] = {

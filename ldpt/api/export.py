@@ -27,7 +27,8 @@ from ldpt.store.model import Model
 from ldpt.system.system import System
 from ldpt.tables.text.pruning import Pruning
 from ldpt.text.preprocessing import Preprocessing
-from ldpt.translation.requests import Request
+from ldpt.translation.requests import Request, completed
+from ldpt.translation.vocabulary import SourceVocabulary
 
 # The formats that are one file each. A writer returns the number of entries.
 _WRITERS: dict[str, tuple[str, Callable[[Model, Path], int]]] = {
@@ -90,7 +91,8 @@ def export(
             entries[file] = write(opened, draft / file)
         if filter is not None:
             of_text = None if raw is False else preprocessing
-            messages = _source_texts(job, Path(filter), of_text)
+            known = of_text.protect if of_text else (), SourceVocabulary(opened.path)
+            messages = (completed(r, *known) for r in _source_texts(job, Path(filter), of_text))
             sources = moses_files.store_phrases(job, filter, messages, of_text)
             pruning = replace(pruning, sources=sources)
         if "moses" in formats:

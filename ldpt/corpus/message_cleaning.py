@@ -34,7 +34,7 @@ _KEY = regex.compile(
     regex.ASCII,
 )
 # Messages whose "translation" is the translators' names, or a setting such as the text direction.
-_SLOTS = {
+SLOTS = {
     *("translator-credits", "translator_credits", "translators-credits", "translator credits"),
     *("your names", "your emails", "the_translators", "credit_for_translators"),
     *("roles_of_translators", "default:ltr", "default:mm", "qt_layout_direction"),
@@ -83,8 +83,8 @@ def _is_plain(source: str, target: str) -> bool:
     return not (
         ("<" in text or "&" in text or "_" in text or "~" in text or "{" in text or "|" in text)
         or (source == target or "-Type: " in text or "-Version:" in text)
-        or (len(source) < 30 and source.lower() in _SLOTS)
-        or (len(target) < 30 and target.lower() in _SLOTS)
+        or (len(source) < 30 and source.lower() in SLOTS)
+        or (len(target) < 30 and target.lower() in SLOTS)
     )
 
 
@@ -109,7 +109,7 @@ def _sentence_pairs(file: CorpusFile, unit: Unit, source: str, target: str) -> I
     needs_cleaning = _MAY_NEED_CLEANING.search(source) or _MAY_NEED_CLEANING.search(target)
     if needs_cleaning and file.is_catalog:
         source, target = _without_context(source, target), _without_context(target, source)
-    if source[:30].lower() in _SLOTS or target[:30].lower() in _SLOTS:
+    if source[:30].lower() in SLOTS or target[:30].lower() in SLOTS:
         yield left_out(unit.line, _SLOT)
     elif _CATALOG_HEADER.match(source, 0, 2000) or _CATALOG_HEADER.match(target, 0, 2000):
         yield left_out(unit.line, HEADER)

@@ -4,8 +4,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import AnyStr, Protocol
 
+import regex
+
 from ldpt.runtime.errors import InputError
+from ldpt.text.format_strings import declared_formats
 from ldpt.text.languages import with_defaults
+from ldpt.text.verbatim import MessageSyntax
 from ldpt.translation.requests import Answer, Request
 
 
@@ -30,6 +34,21 @@ def edited(text: AnyStr, edits: Iterable[tuple[int, int, AnyStr]]) -> AnyStr:
         done = end
     parts.append(text[done:])
     return text[:0].join(parts)
+
+
+def declared_syntax(flags: Sequence[str], ordered: frozenset[str] = frozenset()) -> MessageSyntax:
+    """The format languages that flags name, and Weblate's `placeholders:"text":r"pattern"`."""
+    stated = regex.search(r'(?:^|,)placeholders((?::(?:r?"[^"]+"|[^:,"]+))+)', ",".join(flags))
+    parts = regex.findall(r':(?:(r?)"([^"]+)"|([^:,"]+))', stated[1]) if stated else []
+    protect = [quoted if raw else regex.escape(quoted or plain) for raw, quoted, plain in parts]
+    return MessageSyntax(declared_formats(flags), tuple(filter(_compiles, protect)), ordered)
+
+
+def _compiles(pattern: str) -> bool:
+    try:
+        return not regex.match(pattern, "")
+    except regex.error:
+        return False
 
 
 def length_limit(flags: Iterable[str]) -> int | None:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ldpt.corpus.formats.shared.plurals import plural_header, plural_rule, singular_forms
+from ldpt.corpus.formats.shared.plurals import plural_header, rare_forms, singular_forms
 from ldpt.corpus.formats.shared.po_syntax import PoEntry, load_po
+from ldpt.corpus.message_cleaning import SLOTS
 from ldpt.documents.document import (
+    declared_syntax,
     edited,
     fits_languages,
     is_stated,
@@ -15,16 +17,14 @@ from ldpt.documents.document import (
     line_end,
 )
 from ldpt.runtime.progress import log
-from ldpt.text.faults import same_arguments
-from ldpt.text.format_strings import declared_formats
+from ldpt.text.faults import fits_arguments
 from ldpt.text.languages import posix_locale
 from ldpt.text.menu_keys import KeyStyle
-from ldpt.text.verbatim import MessageSyntax
 from ldpt.translation.requests import Answer, Origin, Request, Room
 
 _Edit = tuple[int, int, str]
 
-_CREDITS = ("translator-credits", "translator_credits", "Your names", "Your emails")
+_CODE_BLOCK = re.compile(r"(?im)^#\. type: (?:fenced code block|code fence|verbatim)")  # of po4a
 _ESCAPES = str.maketrans(
     {
         character: f"\\{name}"
@@ -42,9 +42,10 @@ class PoDocument:
         if not fits_languages(stated, languages):
             raise language_error(path, stated, languages)
         entries = list(catalog.entries())
-        self._entries = [e for e in entries if _is_open(e)]
+        self._entries = [e for e in entries if _is_open(e, catalog.text)]
         self._language = stated[1] if is_stated(stated[1]) else posix_locale(languages[1])
         self._plural_forms = plural_header(catalog.header.get("plural-forms", ""), self._language)
+        self._rare = rare_forms(self._plural_forms)
         marker = catalog.header.get("x-accelerator-marker", "")
         self._keys = KeyStyle.of([entry.msgid for entry in entries], marker)
         self.goals = [stated[1]] * len(self._entries)
@@ -67,13 +68,16 @@ class PoDocument:
         return edited(text, edits).encode(self._catalog.charset)
 
     def _request(self, entry: PoEntry) -> Request:
-        syntax, forms = MessageSyntax(declared_formats(entry.flags)), []
+        syntax, forms = declared_syntax(entry.flags), []
         if entry.msgid_plural is not None:
-            forms = singular_forms(self._plural_forms)
             # Russian has one form for 1, 21 and 101, which therefore cannot say "One file".
-            is_shared = plural_rule(self._plural_forms).singular_is_shared
-            if is_shared and not same_arguments(entry.msgid_plural, entry.msgid, syntax):
-                forms = [False] * len(forms)
+            forms = [
+                is_singular
+                and fits_arguments(entry.msgid_plural, entry.msgid, syntax, may_omit=rare)
+                for is_singular, rare in zip(
+                    singular_forms(self._plural_forms), self._rare, strict=True
+                )
+            ]
         return Request(
             entry.msgid,
             entry.context,
@@ -82,6 +86,7 @@ class PoDocument:
             syntax,
             self._keys,
             Room(length_limit(entry.flags), encoding=self._catalog.charset),
+            tuple(self._rare),
             can_be_marked=True,
         )
 
@@ -109,8 +114,11 @@ class PoDocument:
         return [(*entry.msgstr_span, msgstr)] if fields else []
 
 
-def _is_open(entry: PoEntry) -> bool:
-    return not (any(entry.msgstr) or entry.msgid in _CREDITS or "read-only" in entry.flags)
+def _is_open(entry: PoEntry, text: str) -> bool:
+    if any(entry.msgstr) or entry.msgid.lower() in SLOTS or "read-only" in entry.flags:
+        return False
+    comments = text[max(text.rfind("\nmsgstr", 0, entry.keyword_at), 0) : entry.keyword_at]
+    return not _CODE_BLOCK.search(comments)
 
 
 def _edits(text: str, entry: PoEntry, answer: Answer, newline: str) -> Iterator[_Edit]:

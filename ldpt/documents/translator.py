@@ -32,6 +32,7 @@ from ldpt.translation.memory import TranslationMemory, memory_of, read_memory
 from ldpt.translation.pipeline import TOO_LONG, Pipeline
 from ldpt.translation.requests import Request
 from ldpt.translation.token_lines import TokenLines
+from ldpt.translation.vocabulary import SourceVocabulary
 
 PART_WORDS = 200_000  # a longer input is translated in parts, and the tables are read for each
 _BUILD_RAW = "Build the model with --raw, and do not translate with --no-raw or [xml-input]."
@@ -100,7 +101,9 @@ class TextTranslator:
             current = replace(record, version=RAW_VERSION)
             stored = None if no_tm else system.memory
             memory = TranslationMemory(read_memory(stored) if stored else None, others)
-            self._messages = Pipeline(decoder, current, terms, memory)
+            self._messages = Pipeline(
+                decoder, current, terms, memory, SourceVocabulary(system.home)
+            )
         elif others:
             fix = "Leave out --n-best." if n_best else _BUILD_RAW
             raise SettingsError("--tm needs raw text in and readable text out", fix)

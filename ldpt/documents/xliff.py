@@ -8,18 +8,23 @@ from pathlib import Path
 
 from ldpt.corpus.formats.shared.xml_stream import XmlNode
 from ldpt.corpus.formats.xliff import context_of, flags_of, sentence_marks, trados_segments
-from ldpt.documents.document import edited, fits_languages, language_error, length_limit
-from ldpt.documents.xliff_codes import CodedText, UnitCodes
+from ldpt.documents.document import (
+    declared_syntax,
+    edited,
+    fits_languages,
+    language_error,
+    length_limit,
+)
+from ldpt.documents.xliff_codes import CodedText, UnitCodes, is_lock
 from ldpt.documents.xml_file import Edit, XmlFile, with_attributes
-from ldpt.text.format_strings import declared_formats
 from ldpt.text.languages import bcp_47
 from ldpt.text.menu_keys import KeyStyle
-from ldpt.text.verbatim import MessageSyntax
 from ldpt.translation.requests import STAND_IN, Answer, Origin, Request, Room
 
 _Attributes = dict[str, str | None]
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_NEW = ("new", "needs-translation", "needs-l10n", "needs-adaptation", "initial")
 _SETTLED = ("final", "signed-off", "reviewed")
 _REVIEW = "needs-review-translation"
 _STATES_1: dict[Origin, _Attributes] = {
@@ -105,9 +110,7 @@ class XliffDocument:
         ]
         for node in parts or [unit]:
             place, state = _Place(node, unit), _state(node)
-            is_new = state in ("new", "needs-translation", "initial") or (
-                node is not unit and not state
-            )
+            is_new = state in _NEW or (node is not unit and not state)
             for source, target, is_marked in _sentences(node):
                 content = codes.read(source)
                 texts.append(content.text)
@@ -117,13 +120,11 @@ class XliffDocument:
                     content.text.strip() and unit.inherited("translate") != "no"
                 )
                 found = _outline(target)
-                is_open = found in ([], _outline(source) if is_new else [])
-                if (
-                    is_wanted
-                    and is_open
-                    and not _is_locked(node, unit, source, flags)
-                    and (target or not is_marked)
-                ):
+                trados = trados_segments(unit).get(source.get("mid") or None) or node
+                is_copied = is_new or (trados.get("origin") == "source" and not trados.get("conf"))
+                is_open = found in ([], _outline(source) if is_copied else [])
+                is_wanted = is_wanted and not _is_locked(node, unit, source, trados, flags)
+                if is_wanted and is_open and (target or not is_marked):
                     place.sentences.append(
                         _Sentence(source, target if is_marked else None, content)
                     )
@@ -137,7 +138,7 @@ class XliffDocument:
             for content in (sentence.content for sentence in place.sentences):
                 share = len(STAND_IN.sub("", content.text)) / size if size else 1
                 characters, octets = (None if n is None else int(n * share) for n in limits)
-                syntax = MessageSyntax(declared_formats(flags), ordered=content.ordered)
+                syntax = declared_syntax(flags, content.ordered)
                 room = Room(characters, octets, self._storage, is_xml=True)
                 name = context_of(unit)
                 requests.append(
@@ -165,9 +166,9 @@ class XliffDocument:
             yield from (self._replaced(s.target, xml, {}) for s, xml in done if s.target)
             return
         content, (start, offset, inner_end, end) = done[0][1], file.places(original)
-        if marks := sentence_marks(original):  # the target repeats the cuts of the source
-            texts = {s.source: xml for s, xml in done}
-            cuts = [(*file.places(mark)[1:3], texts.get(mark, "")) for mark in marks.values()]
+        if sentence_marks(original):  # the target repeats its cuts, and its locked sentences
+            texts = {s.source: "" for s in place.sentences} | {s.source: xml for s, xml in done}
+            cuts = [(*file.places(mark)[1:3], xml) for mark, xml in texts.items()]
             moved = ((a - offset, b - offset, text.encode()) for a, b, text in cuts)
             content = edited(file.text(offset, inner_end).encode(), moved).decode()
         if target:
@@ -219,7 +220,7 @@ def _sentences(node: XmlNode) -> list[tuple[XmlNode, XmlNode | None, bool]]:
     if sources and targets:
         return [(mark, targets.get(name), True) for name, mark in sources.items()]
     if sources and source and _outline(target) in ([], _outline(source)):
-        is_new = _state(node) in ("new", "needs-translation")
+        is_new = _state(node) in _NEW
         return [(mark, None if is_new else target, False) for mark in sources.values()]
     return [(source, target, False)] if source else []
 
@@ -235,19 +236,27 @@ def _outline(node: XmlNode | None) -> list[object]:
     return [] if all(isinstance(part, str) and part.isspace() for part in parts) else parts
 
 
-def _is_locked(node: XmlNode, unit: XmlNode, source: XmlNode, flags: Sequence[str]) -> bool:
+def _is_locked(
+    node: XmlNode, unit: XmlNode, source: XmlNode, trados: XmlNode, flags: Sequence[str]
+) -> bool:
     """Whether a mark of the standard, or of Weblate, Trados, memoQ or Phrase, forbids a change."""
-    trados = trados_segments(unit).get(source.get("mid") or None)
     return (
         node.name == "ignorable"
         or unit.get("restype") == "x-gettext-domain-header"
         or unit.get("approved") == "yes"
         or _state(node) in _SETTLED
         or "read-only" in flags
-        or any(
-            n.inherited("locked") in ("true", "yes", "1", "locked") for n in (unit, trados or node)
-        )
+        or trados.get("conf").startswith("Approved")
+        or _is_in_lock(unit.first("seg-source"), source)
+        or any(n.inherited("locked") in ("true", "yes", "1", "locked") for n in (unit, trados))
     )
+
+
+def _is_in_lock(outer: XmlNode | None, mark: XmlNode, is_locked: bool = False) -> bool:
+    """Whether a sentence's <mrk>, or one between it and `outer`, locks it."""
+    is_locked = is_locked or (outer is not None and is_lock(outer))
+    inner = (child for child in outer.children if isinstance(child, XmlNode)) if outer else ()
+    return is_locked if outer is mark else any(_is_in_lock(own, mark, is_locked) for own in inner)
 
 
 def _limits(unit: XmlNode, flags: Sequence[str]) -> tuple[int | None, int | None]:
@@ -263,6 +272,7 @@ def _limits(unit: XmlNode, flags: Sequence[str]) -> tuple[int | None, int | None
             width.get("char"),
             width.get("glyph"),
             unit.inherited("sizeRestriction"),
+            unit.get("maxlengthchars"),
             length_limit(flags),
         ),
         least(width.get("byte"), unit.inherited("maxbytes"), unit.inherited("storageRestriction")),

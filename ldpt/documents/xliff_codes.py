@@ -9,11 +9,15 @@ from xml.sax.saxutils import escape
 from ldpt.corpus.formats.shared.xml_stream import XmlNode
 from ldpt.documents.xml_file import XmlFile
 from ldpt.text.placeholders import PLACEHOLDER, TAG, is_unnumbered
+from ldpt.text.tokeniser import BREAK
+from ldpt.text.verbatim import OPENS_CODE
 from ldpt.translation.requests import STAND_IN
 
 _CONTAINERS = ("g", "mrk", "pc")
 _OPENERS, _CLOSERS = ("bpt", "bx", "sc", "sm"), ("ept", "ex", "ec", "em")
 _ANGULAR = re.compile(r"(START|CLOSE)_(\w+?)(?:_\d+)?")
+_ANGULAR_BREAK = re.compile(r"LINE_BREAK|(?:START|CLOSE)_(?:PARAGRAPH|BLOCK_|HEADING|LIST_ITEM)")
+_CODE_TYPE = re.compile(r"x-(?:html-)?(?:code|kbd|pre|samp)")
 _NATIVE_TAG = re.compile(r"<(/?)([\w:.-]+)")
 
 
@@ -81,9 +85,11 @@ class UnitCodes:
             start, inner_start, inner_end, end = self._file.places(node)
             link = node.get("startRef") or node.get("rid") or node.get("id")
             is_fixed = node.get("canReorder") in ("no", "firstNo")
-            kind, stated = node.get("mtype"), node.get("translate")
-            locks = stated == "no" or kind == "protected" or "delet" in kind
-            has_lock = locks or stated == "yes"
+            native = self._native_code(node)
+            locks = is_lock(node) or bool(
+                OPENS_CODE.match(native) or _CODE_TYPE.fullmatch(node.get("ctype"))
+            )
+            has_lock = locks or node.get("translate") == "yes"
             if node.name in _CONTAINERS and node.children:
                 link = f"at {start}"
                 self._locks += [(link, locks)] * has_lock
@@ -96,34 +102,53 @@ class UnitCodes:
                 yield from self._pieces(node)
                 yield _Piece(closing, None, is_locked, closes=link)
             else:
-                self._locks += [(link, locks)] * (has_lock and node.name == "sm")
-                code = _Piece(
-                    self._file.text(start, end), None, self._locks[-1][1], is_fixed=is_fixed
+                code = _with_role(
+                    _Piece(self._file.text(start, end), is_fixed=is_fixed), node, link, native
                 )
-                yield self._with_role(code, node, link)
-            if node.name in (*_CONTAINERS, "em"):
-                self._locks[1:] = [lock for lock in self._locks[1:] if lock[0] != link]
+                is_closed = node.name == "sm" or (
+                    code.opens is not None and _is_closed(parent, node)
+                )
+                self._locks += [(code.opens or "", locks)] * (has_lock and is_closed)
+                yield code._replace(is_locked=self._locks[-1][1])
+                link = code.closes or ""
+            self._locks[1:] = [lock for lock in self._locks[1:] if not link or lock[0] != link]
 
-    def _with_role(self, code: _Piece, node: XmlNode, link: str) -> _Piece:
-        """A lone code may stand for one of a pair of tags, or for an argument that has a name."""
-        if node.name in _OPENERS:
-            return code._replace(opens=link)
-        if node.name in _CLOSERS:
-            return code._replace(closes=link)
-        shown = (node.get(name) for name in ("equiv-text", "disp", "equiv"))
-        native = (
-            _own_text(node)
-            or self._native.get(node.get("dataRef"))
-            or next(filter(None, shown), "")
-        )
-        found = _ANGULAR.fullmatch(node.get("equiv") or link)
-        if not found and TAG.fullmatch(native) and not native.endswith("/>"):
-            found = _NATIVE_TAG.match(native)
-        if found:
-            is_end = found[1] in ("CLOSE", "/")
-            return code._replace(closes=found[2]) if is_end else code._replace(opens=found[2])
-        is_named = PLACEHOLDER.fullmatch(native) and not is_unnumbered(native)
-        return code._replace(may_move=bool(is_named or link.startswith("INTERPOLATION")))
+    def _native_code(self, node: XmlNode) -> str:
+        """What an inline code, or its start, stands for in the original file."""
+        own = "" if node.name in _CONTAINERS else _own_text(node)
+        stored = self._native.get(node.get("dataRef") or node.get("dataRefStart"))
+        shown = map(node.get, ("equiv-text", "disp", "dispStart", "equiv"))
+        return own or stored or next(filter(None, shown), "")
+
+
+def is_lock(node: XmlNode) -> bool:
+    """Whether an inline element says that its content is not to be translated."""
+    kind = node.get("mtype")
+    return node.get("translate") == "no" or kind == "protected" or "delet" in kind
+
+
+def _is_closed(parent: XmlNode, opener: XmlNode) -> bool:
+    """Whether a code that may close this one follows it."""
+    return any(isinstance(c, XmlNode) and c.start > opener.start for c in parent.children)
+
+
+def _with_role(code: _Piece, node: XmlNode, link: str, native: str) -> _Piece:
+    """A lone code may stand for a break, for one of a pair of tags, or for a named argument."""
+    name = node.get("equiv") or link
+    if BREAK.match(native) or node.get("ctype") == "lb" or _ANGULAR_BREAK.match(name):
+        return code._replace(is_break=True)
+    if node.name in _OPENERS:
+        return code._replace(opens=link)
+    if node.name in _CLOSERS:
+        return code._replace(closes=link)
+    found = _ANGULAR.fullmatch(name)
+    if not found and TAG.fullmatch(native) and not native.endswith("/>"):
+        found = _NATIVE_TAG.match(native)
+    if found:
+        is_end = found[1] in ("CLOSE", "/")
+        return code._replace(closes=found[2]) if is_end else code._replace(opens=found[2])
+    is_named = PLACEHOLDER.fullmatch(native) and not is_unnumbered(native)
+    return code._replace(may_move=bool(is_named or link.startswith("INTERPOLATION")))
 
 
 def _with_locked_joined(pieces: list[_Piece]) -> Iterator[_Piece]:

@@ -59,12 +59,11 @@ def _decoded_forms(
     as_line = Preprocessor(record, "source")
     as_message = Preprocessor(record and replace(record, version=RAW_VERSION), "source")
     for request in messages:
-        syntax = request.syntax._replace(protect=as_message.syntax.protect)
         for text in dict.fromkeys(request.sources):
             tokens = as_line.tokenise(text.replace("\n", " ")).replace("\t", " ")
             yield list(filter(None, tokens.split(" ")))
             if record and record.tokenise:
-                message = take_apart(text, as_message.language, syntax, request.keys)
+                message = take_apart(text, as_message.language, request.syntax, request.keys)
                 yield from (as_message.words(segment.tokens) for segment in message.segments)
 
 

@@ -49,14 +49,13 @@ def write_sequence_models(
     estimate(job, texts, folder / CLASS_MODEL, order=_CLASS_ORDER, stage="lm.classes")
 
 
-def extend_class_table(old: Path, side: Side, folder: Path) -> None:
-    """Write the `old` table into `folder`, with the class of rare words for the side's new words.
+def extend_class_table(old: Path, words: pl.Series, folder: Path) -> None:
+    """Write the `old` table into `folder`, with the class of rare words for new `words`.
 
     Moses drops a translation option if the table lacks one of its words.
     """
     lines = pl.Series(read_lines(old), dtype=pl.String)
-    words = pl.Series("word", side.words()).filter(side.word_counts(np.ones(len(side))) > 0)
-    new = words.filter(~words.is_in(lines.str.extract("^([^ ]+)").implode())).to_frame()
+    new = words.filter(~words.is_in(lines.str.extract("^([^ ]+)").implode())).to_frame("word")
     text = (lines + "\n").str.join("").item()
     text += _class_lines(new.with_columns(pl.lit(CLASSES).alias("class")))
     (folder / CLASS_TABLE).write_bytes(gzip_member(text.encode()))

@@ -9,8 +9,7 @@ from ldpt.moses.paths import spell
 from ldpt.store.language_models import IN_DOMAIN_FILE
 from ldpt.store.manifest import Manifest
 from ldpt.store.sequence_models import with_sequence_models
-from ldpt.tables.layout import EVIDENCE_SCORES, StoredTable
-from ldpt.tables.settings import EVIDENCE
+from ldpt.tables.layout import EVIDENCE_SCORES, PHRASE_SCORES, StoredTable
 
 TABLE_WEIGHT, REORDERING_WEIGHT, LM_WEIGHT = 0.2, 0.3, 0.5
 _FACTORS = "input-factor=0 output-factor=0"
@@ -48,7 +47,7 @@ def default_ini(manifest: Manifest, root: Path) -> Ini:
     ini = ini.with_feature("Distortion", [REORDERING_WEIGHT])
     models = [(spell(root / model.path, root), model.order) for model in manifest.language_models]
     ini = with_language_models(ini, models)
-    if manifest.settings.get("scores") == EVIDENCE:
+    if manifest.tables and {*EVIDENCE_SCORES} <= {*manifest.tables[0].layout.scores}:
         ini = _for_evidence_scores(ini, manifest)
     return with_sequence_models(ini, root, manifest.sequence_models)
 
@@ -56,7 +55,9 @@ def default_ini(manifest: Manifest, root: Path) -> Ini:
 def _for_evidence_scores(ini: Ini, manifest: Manifest) -> Ini:
     """Start near the mean of tuned systems. With ten scores, Moses's weights are far off."""
     weights = {"WordPenalty0": [-0.4], "PhrasePenalty0": [0.1], "Distortion0": [0.2]}
-    weights["TranslationModel0"] = [0.2, 0.2, 0.35, 0.1, *EVIDENCE_SCORES.values()]
+    known = dict(zip(PHRASE_SCORES, (0.2, 0.2, 0.35, 0.1), strict=True)) | EVIDENCE_SCORES
+    scores = zip(manifest.tables[0].layout.scores, ini.weights["TranslationModel0"], strict=True)
+    weights["TranslationModel0"] = [known.get(score, weight) for score, weight in scores]
     for table in (table for table in manifest.tables if table.reordering):
         swaps = (score.endswith("swap") for score in table.layout.scores)
         weights["LexicalReordering0"] = [0.15 if is_swap else 0.375 for is_swap in swaps]

@@ -9,7 +9,9 @@ import regex
 
 from ldpt.text import icu_messages
 from ldpt.text.format_strings import directives
+from ldpt.text.messages import Message
 from ldpt.text.placeholders import BIDI, PLACEHOLDER, SYNTAX, TAG, is_unnumbered
+from ldpt.text.tokeniser import CODE_MASK
 from ldpt.text.verbatim import MessageSyntax
 
 
@@ -44,17 +46,19 @@ def fault_of(
     syntax: MessageSyntax,
     *,
     language: str = "",
-    is_plural: bool = False,
+    plural: str | None = None,
+    may_omit: bool = False,
     allowed: str = "",
 ) -> Fault | None:
     """The first fault of a translation, or None.
 
-    Arguments may change places where they have numbers, and a form of a plural may leave some out.
+    Arguments may change places where they have numbers. A form of a `plural` message takes the
+    arguments of that text, and one for few numbers `may_omit` some.
     A number passes if the source has it, in digits or as a word of its `language`, or if `allowed`
     has it.
     """
-    wanted, found = (_arguments(text, syntax) for text in (source, translation))
-    if not (found <= wanted if is_plural else found == wanted):
+    originals = [source] if plural is None else [plural] if syntax.formats else [plural, source]
+    if not any(fits_arguments(text, translation, syntax, may_omit=may_omit) for text in originals):
         return Fault.PLACEHOLDERS
     if ("<" in source or "<" in translation) and not _same_tags(source, translation, syntax):
         return Fault.TAGS
@@ -76,9 +80,24 @@ def invents_number(source: str, translation: str, syntax: MessageSyntax, languag
     return any(whole not in known and not known >= parts for whole, parts in found)
 
 
-def same_arguments(first: str, second: str, syntax: MessageSyntax) -> bool:
-    """Whether two messages format the same arguments."""
-    return _arguments(first, syntax) == _arguments(second, syntax)
+def fits_arguments(source: str, translation: str, syntax: MessageSyntax, *, may_omit: bool) -> bool:
+    """Whether a text formats the arguments of its source. Of numbered ones it may omit the last."""
+    wanted, found = _arguments(source, syntax), _arguments(translation, syntax)
+    if found == wanted or not (may_omit and found < wanted):
+        return found == wanted
+    omitted = [number for number, _ in wanted - found if number]
+    is_end = all(number < min(omitted, default=number + 1) for number, _ in found)
+    return is_end and not (omitted and "python" in syntax.formats)  # it unpacks a whole tuple
+
+
+def lost_pieces(message: Message, translation: str) -> list[str]:
+    """The code and the markup of a message, other than arguments, that a translation lacks."""
+    pieces = [tag for s in message.segments for element in s.elements for tag in element[:2]]
+    pieces += TAG.findall("".join(message.frames))
+    for segment in message.segments:
+        pairs = zip(segment.tokens, segment.texts, strict=True)
+        pieces += [text for token, text in pairs if token.word == CODE_MASK]
+    return [piece for piece in pieces if piece not in translation]
 
 
 def _arguments(text: str, syntax: MessageSyntax) -> set[tuple[int, str]]:
@@ -90,16 +109,18 @@ def _arguments(text: str, syntax: MessageSyntax) -> set[tuple[int, str]]:
         plain = f"{plain[:start]} {plain[end:]}"
     found = [match[0].strip(BIDI) for match in _placeholder(syntax.formats).finditer(plain)]
     is_date = not syntax.formats and any(map(_DATE_PART.fullmatch, found))
-    numbers = count(1)
+    numbers, kinds = count(1), set[bool]()
     for placeholder in found:
         if placeholder[0] not in "%{}$~" or _NO_ARGUMENT.fullmatch(placeholder):
             continue
         if given := _POSITION.search(placeholder):
+            kinds.add(True)
             arguments.add((int(given[1]), _POSITION.sub("", placeholder)))
         else:
             takes_next = is_unnumbered(placeholder) and not is_date
+            kinds |= {False} if takes_next and placeholder != "%n" else set()
             arguments.add((next(numbers) if takes_next else 0, placeholder))
-    return arguments
+    return arguments | ({(0, "numbered and not")} if len(kinds) > 1 else set())
 
 
 @cache

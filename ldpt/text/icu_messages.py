@@ -1,6 +1,7 @@
 """ICU MessageFormat's choices, such as `{n, plural, one {# file} other {# files}}`."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 _CHOICE = re.compile(
@@ -27,6 +28,7 @@ class _Choice(NamedTuple):
     branches: list[_Branch]
 
 
+@lru_cache(16)  # each segment of a message asks
 def syntax_spans(text: str) -> list[tuple[int, int]]:
     """The spans, in order, that hold the syntax of choices; none if there is no valid choice."""
     return _spans(_parsed(text))

@@ -1,7 +1,7 @@
 """Menu keys (accelerators): the marker in `_Open`, `Save &As` or `~Print`, or the `(_O)` after CJK.
 
 Nothing in a message says whether `_` marks a key or joins a name. Its shape decides, and where that
-leaves a doubt, the other messages of its file or its translation do. Without those it is a name.
+leaves a doubt, its translation does, or the words of its file and of the model. Else it is a name.
 """
 
 import re
@@ -40,6 +40,7 @@ class KeyStyle(NamedTuple):
 
     markers: str = MARKERS
     words: Container[str] = frozenset()  # theirs, in lower case, to tell hi_dden from file_id
+    vocabulary: Container[str] = ()  # the model's, for the same
 
     @classmethod
     def of(cls, messages: Sequence[str], stated: str = "") -> "KeyStyle":
@@ -53,19 +54,24 @@ class KeyStyle(NamedTuple):
 
 
 class _Shape(Enum):
-    NAME, DOUBTFUL, KEY = range(3)
+    NAME, UNLIKELY, DOUBTFUL, KEY = range(4)  # an unlikely key is in no label, but in a sentence
 
 
 def take_menu_key(
     text: str, style: KeyStyle | None = None, syntax: MessageSyntax | None = None
 ) -> tuple[str, MenuKey | None]:
     """The text without its menu key, and that key if it has one."""
-    markers, words = style or KeyStyle()
+    markers, words, vocabulary = style or KeyStyle()
 
     def is_key(key: MenuKey, shape: _Shape) -> bool:
-        whole, head = key.word.lower(), key.word[: key.offset].lower()
-        is_word = whole in words and not (len(head) > 2 and head in words)
-        return shape is _Shape.KEY or (shape is _Shape.DOUBTFUL and is_word)
+        if shape in (_Shape.KEY, _Shape.NAME) or (shape is _Shape.UNLIKELY and markers == MARKERS):
+            return shape is _Shape.KEY
+        whole = key.word.lower()
+        head, tail = whole[: key.offset], whole[key.offset :]
+        if whole in words:
+            return not (len(head) > 2 and head in words)
+        is_compound = len(head) > 1 and head in vocabulary and tail in vocabulary
+        return whole in vocabulary and not is_compound
 
     found = [
         (plain, key) for plain, key, shape in _readings(text, markers, syntax) if is_key(key, shape)
@@ -84,7 +90,10 @@ def without_menu_keys(source: str, target: str, marker: str | None = None) -> tu
     markers = marker if marker and marker in MARKERS else MARKERS
     texts = source, target
     keys = (
-        key for t in texts for _, key, shape in _readings(t, markers) if shape is not _Shape.NAME
+        key
+        for t in texts
+        for _, key, shape in _readings(t, markers)
+        if shape in (_Shape.DOUBTFUL, _Shape.KEY)
     )
     if not (key := min(keys, key=lambda key: key.offset > 0, default=None)):
         return texts
@@ -159,7 +168,13 @@ def _shape(text: str, place: int, head: str, tail: str) -> _Shape:
         )
         is_name = is_sentence and tail.islower() and bool(before) and len(words) > 3
         is_label = len(words) <= 3 or not starts_small
-        return _Shape.KEY if is_label and not (is_quantity or is_name) else _Shape.NAME
+        return (
+            _Shape.NAME
+            if is_quantity
+            else _Shape.KEY
+            if is_label and not is_name
+            else _Shape.UNLIKELY
+        )
     is_identifier = (
         (head + tail).isupper()  # LC_ALL, R&D
         or not (head + tail).isalpha()
@@ -168,6 +183,6 @@ def _shape(text: str, place: int, head: str, tail: str) -> _Shape:
         or (before[-1:] in tuple("\"'“‘«") and after[:1] in tuple("\"'”’»"))
     )
     if is_identifier or is_sentence or starts_small or len(words) > _MAX_LABEL_WORDS:
-        return _Shape.NAME
+        return _Shape.NAME if is_identifier else _Shape.UNLIKELY
     is_clear = (head.istitle() and len(head) <= 3) or (text[place] != "_" and len(head + tail) > 3)
     return _Shape.KEY if is_clear else _Shape.DOUBTFUL

@@ -13,7 +13,7 @@ _CONVERSION = (
     r"(?:<PRI\w{1,12}>|(?:hh|ll|I64|I32|[hlLqjzZt])[diouxXeEfFgGcsn]|[A-Za-z@])"
 )
 _PLACEHOLDERS = (
-    r"%%",
+    r"%%(?:\w{2,64}%%)?",
     r"%[A-Z][A-Z0-9_]{2,40}%?",  # %PRODUCTNAME, %PATH%
     r"%\d{1,2}![\w.*#-]{1,8}!",  # Windows: %1!s!
     r"%(?:\d{1,2}\$)?#@\w{1,64}@",  # Apple's string dictionaries
@@ -28,7 +28,8 @@ _PLACEHOLDERS = (
     rf"\$\({_NAME}\)|\$[A-Za-z_][A-Za-z0-9_]{{0,63}}\$?|\$\d(?![.,]?\d)",
     r"~%|(?<![A-Za-z])~[as](?![a-z])",  # Lisp and Scheme
     r"&(?:[A-Za-z][A-Za-z0-9.]{1,31}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});",  # entities
-    r"(?<![:\\])\\(?:[nrt](?!\p{Ll})|0(?!\d)|[\"'])",  # escapes that are spelt out
+    r"(?<![:\\])\\(?:[nrt](?!\p{Ll})|(?<=[\w.,!?]\\)n|0(?!\d)|[\"'])",  # escapes that are spelt out
+    r"\\(?:u[0-9A-Fa-f]{4}|f[BIPR])",  # of a character, and of groff's fonts
     r"'[{}]++'",  # a quoted brace of ICU and Java
     r"[\u2066-\u2068\u202a\u202b][%{][^\s\u2066-\u2069\u202a-\u202c]{1,64}[\u2069\u202c]",  # bidi
     r"\x1b\[[\d;]{0,20}[A-Za-z]|[\x00-\x08\x0e-\x1b\x7f]",  # terminal colours, control characters
@@ -36,12 +37,17 @@ _PLACEHOLDERS = (
 PLACEHOLDER = regex.compile("|".join(_PLACEHOLDERS))
 
 # A value may hold a template, or the tag that stands in for an inline code of XLIFF.
-_IN_QUOTES = r"""(?:[^"<{]|\{(?!\{)|\{{2,3}[^{}\n]{1,200}\}|</?xliff:\d{1,6}/?>){0,2000}"""
-# An attribute needs a value, so that `<no name>` stays text. HTML's Boolean ones need none.
+_IN_QUOTES = (
+    r"""(?:\{{2,3}[^{}\n]{1,200}\}|\{%[^{}\n]{1,200}%\}|<[%?][^<>\n]{1,200}[%?]>"""
+    r"""|</?xliff:\d{1,6}/?>|[^"<]){0,2000}+"""
+)
+# A tag needs an attribute with a value, so that `<no name>` stays text, or one of HTML's without.
 _ATTRIBUTE = (
-    rf"""\s{{1,40}}(?:[\w:.-]{{1,64}}\s?=\s?(?:\\?"{_IN_QUOTES}"|'[^'<]{{0,2000}}'|[^\s"'<>]{{1,200}})"""
+    r"""\s{1,40}(?:[^\s"'<>=/]{1,64}\s?=\s?"""
+    rf"""(?:\\?"{_IN_QUOTES}"|'[^'<]{{0,2000}}'|[^\s"'<>]{{1,200}})"""
+    r"""|(?:(?<=["'][\w\s-]{1,100})|(?=[\w\s-]{1,100}=\s?["']))[\w-]{1,64}+"""
     r"|allowfullscreen|async|autofocus|autoplay|checked|controls|defer|disabled|download|hidden"
-    r"|multiple|novalidate|nowrap|readonly|required|selected)"
+    r"|multiple|novalidate|nowrap|open|readonly|required|selected)"
 )
 _VALUE = r"""=(?:"[^"<>\n]{0,200}"|[^\s"<>]{1,200}?)"""  # of game engines: <color=red>
 TAG = regex.compile(
@@ -62,6 +68,8 @@ LIGHT_TAG = regex.compile(
     r"(?=(?s:.){0,2000}?[\[{]/(?P=light)[\]}])"
     rf"|[!^]?\[(?=[^\[\]\n]{{1,200}}{_LINK_END})|(?<=\[[^\[\]\n]{{1,200}}){_LINK_END}"
     r"|\{[\dbiu]{1,4}>|<[\dbiu]{1,4}\}|[\u202a-\u202e\u2066-\u2069]|(?<!\*)\*\*(?!\*)"
+    r"|&lt;/?[A-Za-z]\w{0,20}(?:\s[\w-]{1,64}=[^\n>]{1,500}?)?/?(?:&gt;|>)"  # escaped, as by Android
+    r"|(?<![\w~])(?P<light>~~|__)(?=\w[^_~\n]{0,200}\s[^_~\n]{1,200}(?P=light))|(?<=\s\w++)(?:~~|__)(?![\w~])"
     r"|(?<![\w*])(?:\*(?=[^\W_][^*\n]{0,200}\w\*(?![\w*]))|_(?=[^\W_][^_\n]{0,200}\w_(?!\w)))"
     r"|(?<=[^\W_])[*_](?![\w*])"
 )
@@ -82,8 +90,9 @@ _CODE = (
     r"[A-Za-z][A-Za-z0-9_-]{2,63}(?:\.[a-z_][A-Za-z0-9_]{0,63}){1,8}(?![À-ɏ])(?:\(\))?",
     r"_{0,4}[A-Za-z][A-Za-z0-9]{0,63}(?:(?:_{1,2}|::)[A-Za-z0-9]{1,64}){1,20}_{0,2}(?![À-ɏ])(?:\(\))?",
     r"__[A-Za-z0-9]{1,64}__(?:\(\))?|[A-Za-z_][A-Za-z0-9]{0,63}\(\)",
+    r"[a-z]{2,32}(?:[A-Z][a-z]{1,32}){1,8}\b|application/[a-z][\w.+-]{1,64}\b|text/(?:plain|html)\b",
     r"(?:(?:Ctrl|Alt|Shift|Cmd|Meta|Super)\+){1,4}[A-Za-z0-9]{1,12}",  # keyboard shortcuts
-    r"[-=]>|<[-=]|[=!>]=(?!=)|[=+*|&#<>]{2,80}|(?<= )[:;]-?\)",  # operators, rules and smileys
+    r"[-=]>|<[-=]|[=!>]=(?!=)|[=+*|&#<>;]{2,80}|(?<= )[:;]-?\)",  # operators, rules and smileys
     rf"{_FREE}(?<!:)[@#:][A-Za-z][A-Za-z0-9_]{{1,63}}",  # handles, and Drupal's and Laravel's names
 )
 CODE = regex.compile("|".join(_CODE))

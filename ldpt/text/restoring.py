@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple, Protocol
 
@@ -172,6 +173,7 @@ def written(
     return "".join(parts)
 
 
+@lru_cache(16)
 def doubled_in(source: str, formats: tuple[str, ...]) -> str:
     """The characters that a translation of this message must write twice in its prose."""
     return doubled_characters(formats) + "'" * bool(_DOUBLED_APOSTROPHE.search(source))

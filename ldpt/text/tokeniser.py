@@ -31,7 +31,7 @@ _JOINER = r"[\u00ad\u200c\u200d\u2060]"  # soft hyphen, non-joiner, joiner and w
 _ELIDING = frozenset(("fr", "it", "ca", "ga"))
 # What parts a message as a line break does: a block-level tag, a template's or Lisp's condition or
 # loop, and layout that is spelt out.
-_BREAK = regex.compile(
+BREAK = regex.compile(
     r"(?i:</?(?:p|br|hr|div|li|[uod]l|d[td]|h[1-6]|table|t[rdh]|thead|tbody|blockquote|html|head"
     r"|body|qt|para|nl|xliff:break\d+)[\s/>])|\{\{~?\s*(?:[#/^]|else\b)|~[^~]*[\[\];{}]$|\\[nrt]$"
     r"|(?:\{[%{]|<%)-?\s*(?:if|elif|else|for|unless|range|plural|end\w*)\b(?!\s*\}\}(?<!end\s*..))"
@@ -39,7 +39,7 @@ _BREAK = regex.compile(
 _CODE_SIGN = regex.compile(r"[_\\@#]|::")  # such code takes in what touches it
 # After %s or %d a capital starts the next word. Any other directive may go on, as %tY does.
 _GOES_ON = regex.compile(rf"(?<=[A-Za-z])(?!(?<=[sd])\p{{Lu}}\p{{Ll}}|(?<=[$)]s)){NAME_LETTER}")
-_EMPHASIS = frozenset(("**", "*", "_"))  # Markdown's, which open and close alike
+_EMPHASIS = frozenset(("**", "*", "_", "__", "~~"))  # Markdown's, which open and close alike
 _TAG_NAME = regex.compile(r"[\w:.-]+")
 _NUMBER = regex.compile(r"\.?\d[\d.,:/\u00a0\u202f-]*")
 _STANDARD = str.maketrans(
@@ -102,7 +102,7 @@ def tokenise(text: str, language: str, syntax: MessageSyntax | None = None) -> T
                 tokens.append(Token(*span, NUMBER_MASK, is_syntax=True))
             elif kind in ("other", "ending"):
                 tokens.append(Token(*span, "'" if word == "''" else standard_spelling(word)))
-            elif _BREAK.match(word):
+            elif BREAK.match(word):
                 breaks.add(span[0])
             elif kind == "tag":
                 tags.append(span)
@@ -175,12 +175,12 @@ def _pattern(language: str, formats: tuple[str, ...]) -> Any:
     if language not in _ELIDING:  # the second half of don't, or the ending in %s's
         start += rf"|(?<={_LETTER}|\}}){apostrophe}(?={_LETTER})"
     kinds = {
-        "sign": rf"(?=[$@#%]|\w++(?:[(\[<]|->))(?:{LONG_SIGN})",
-        "tag": rf"(?:(?=[<\[\]{{*_!^])|(?=\p{{Cf}})(?!{PLACEHOLDER.pattern}))"
+        "sign": rf"(?=[$@#%*.!:<\[\]?]|\w++(?:[(\[<=]|->))(?:{LONG_SIGN})",
+        "tag": rf"(?:(?=[<\[\]{{*_!^&~])|(?=\p{{Cf}})(?!{PLACEHOLDER.pattern}))"
         rf"(?:{TAG.pattern}|{LIGHT_TAG.pattern})",
         "directive": rf"(?=[%~]|'(?!'))(?:{directives(formats).pattern})",
         "placeholder": rf"(?=[%{{$#~&'\\\p{{Cc}}\p{{Cf}}])(?:{PLACEHOLDER.pattern})",
-        "code": rf"(?![A-Za-z]++(?:[\s,]|$))(?=[!-~])(?!<[<%?!#$@]\S)(?:{CODE.pattern})",
+        "code": rf"(?![A-Za-z][a-z]*+(?:[\s,]|$))(?=[!-~])(?!<[<%?!#$@]\S)(?:{CODE.pattern})",
         "short_sign": rf"(?=[{{}}\[<|\\%$@#~&:!_])(?:{SIGN})",
         "unspaced": rf"{_UNSPACED}[{_UNSPACED}\p{{M}}]*+",
         "word": rf"(?:{start})(?:{_LETTER}++|{'|'.join(inside)})*+{ending}",
@@ -264,7 +264,7 @@ def _with_tags(
     paired: list[tuple[tuple[int, int], tuple[int, int]]] = []
     opened: list[tuple[str, tuple[int, int]]] = []
     for span in tags:
-        tag = text[span[0] : span[1]]
+        tag = text[span[0] : span[1]].replace("&lt;", "<").replace("&gt;", ">")
         name = _name(tag)
         is_open = bool(opened) and opened[-1][0] == name
         is_closing = tag[1:2] == "/" or tag[0] in "]\u202c\u2069" or tag[0] + tag[-1] == "<}"
@@ -282,7 +282,7 @@ def _with_tags(
             opened.append((name, span))
     if alone := set(tags).difference(*paired):
         tokens = sorted(tokens + [_lone_tag(text, span, ordered) for span in alone])
-        if underscores := {start for start, end in alone if text[start:end] == "_"}:
+        if underscores := {start for start, end in alone if text[start:end] in ("_", "__")}:
             tokens = _with_runs(text, tokens, underscores)  # no emphasis, but part of a name
         starts = [token.start for token in tokens]
     pairs = [TagPair(a, b, bisect_left(starts, a[0]), bisect_left(starts, b[0])) for a, b in paired]

@@ -112,7 +112,9 @@ class Typesetter:
         """A sentence starts with a capital, unless its source starts with a small letter."""
         start: int | None = 0  # of the source sentence, while the target's first word is awaited
         for word in words:
-            if start is not None and is_word(word.key):
+            if start is not None and word.copies == start and _only_decorates(source, start):
+                start += 1
+            elif start is not None and is_word(word.key):
                 first = next((t for t in source.tokens[start:] if is_word(t.word)), None)
                 stays = word.key in MASKS or (word.is_verbatim and not word.text.isalpha())
                 is_small = first is not None and first.word[0].islower()
@@ -203,6 +205,17 @@ def _role(word: TargetWord, source: Segment) -> str | None:
     """Whether the source quote that a word is aligned to opens or closes."""
     roles = {source.keys[k][-1] for k in word.sources if source.tokens[k].word in QUOTES}
     return roles.pop() if len(roles) == 1 else None
+
+
+def _only_decorates(source: Segment, k: int) -> bool:
+    """Whether a mask stands before a sentence, as in `%sOpen` and `## Open`, and not in it."""
+    if (
+        source.keys[k] not in MASKS
+        or not source.keys[k + 1 :][:1]
+        or not source.keys[k + 1].istitle()
+    ):
+        return False
+    return not (source.blanks[k + 1] and is_word(source.texts[k]))
 
 
 def _starts(source: Segment, k: int) -> bool:

@@ -43,6 +43,9 @@ _ARGUMENTS = "|".join(
 LONG_SIGN = "|".join(
     (
         r"(?<![\w-])[a-z]\w{0,63}+->[a-z_]\w*+",  # a field, and not a menu's File->Open
+        r"(?<![\w-])[a-z]\w{0,63}+=(?=[a-z])|@:(?=\w)|\*\|\w{1,64}\|\*|\$\([^()\n]{1,200}\)",
+        r"(?<![^\n])(?:\.\. [\w:-]{1,64}::|!!! \w{1,64}|:\w{1,32} \w{1,64}:)",  # starts a block
+        r"<!\[CDATA\[|\]\]>|(?<=[-*] )\[[ xX]\]|(?<!\w)\?\w{1,64}[/:](?=\w)",
         r"%<(?:[^%\n]|%[^>\n]){0,200}+%>",  # GCC's quoted code
         rf"(?:[$@#]|%(?=\w{{4}}))(?!\d){_NAME}(?:\([^()\n]{{0,200}}\)|\[[^\s\[\]]{{0,64}}\]|\.{_NAME})",
         rf"(?<![\w'’-])[a-z]\w{{0,63}}+"  # open(file), but not file(s)
@@ -72,16 +75,20 @@ _ENTITY = regex.compile(r"&[#\w.]+;")
 _OPENING, _CLOSING, _STOPS = "([", ")]", frozenset([*".,:;!?", "..."])
 
 _FENCE = regex.compile(r"(?ms)^[ \t]*+(`{3,}+|~{3,}+)[^`\n]*+\n.*?^[ \t]*+\1[`~]*+|```.+?```")
-_CODE_ELEMENTS = "code|pre|kbd|samp|tt|script|style|command|literal|programlisting|[ib]code|xliff:g"
-_OPENS_CODE = regex.compile(
+_CODE_ELEMENTS = (
+    "code|pre|kbd|samp|tt|var|script|style|command|literal|programlisting|[ib]code|xliff:g|filename"
+    "|varname|function|envar|userinput|computeroutput|classname|codeph|filepath"
+)
+OPENS_CODE = regex.compile(
     rf"""(?i)<(?:{_CODE_ELEMENTS})[\s>]|.*\s(?:translate\s?=\s?\\?["']?no\b|class=.*\bnotranslate\b)"""
 )
+_DATE_PATTERN = regex.compile(r"(?:([yYMdDjFHhgismEaA])\1{0,3}+(?:[ ,./:-]++|$)){3,12}")  # h:mm a
 _BB_CODE = regex.compile(r"(?is)\[(code|noparse|img)(?:=[^\]]{0,64})?\].{0,5000}?\[/\1\]")
 
 
 def marked_spans(text: str, protect: Sequence[str] = ()) -> list[Span]:
     """The spans, in order and apart, of fenced code, code elements and the user's own syntax."""
-    found = fenced_spans(text)
+    found = [(0, len(text))] if _DATE_PATTERN.fullmatch(text) else fenced_spans(text)
     if "</" in text or "[/" in text:
         found += [*_code_elements(text), *(match.span() for match in _BB_CODE.finditer(text))]
     if own := [m.span() for pattern in protect for m in regex.finditer(pattern, text) if m[0]]:
@@ -114,7 +121,7 @@ def _code_elements(text: str) -> Iterator[Span]:
             if is_code:
                 yield start, tag.end()
         elif tag[0][1] != "/" and tag[0][-2] != "/":
-            stack.append((tag.start(), bool(_OPENS_CODE.match(tag[0]))))
+            stack.append((tag.start(), bool(OPENS_CODE.match(tag[0]))))
 
 
 def runs(text: str, spans: Sequence[Span], signs: set[int]) -> Iterator[tuple[int, int]]:

@@ -155,7 +155,9 @@ def _fitted(stored: StoredMessage, request: Request) -> str | None:
     if stored.source == text:
         return stored.target
     plain, wanted = take_menu_key(text, request.keys, request.syntax)
-    own, had = take_menu_key(stored.source, KeyStyle(words=plain.lower().split()), request.syntax)
+    own, had = take_menu_key(
+        stored.source, KeyStyle(words=frozenset(plain.lower().split())), request.syntax
+    )
     if own.strip() != plain.strip():
         return None
     if had and not (wanted and wanted.marker == had.marker):

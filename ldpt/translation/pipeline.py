@@ -1,7 +1,7 @@
 """Raw messages to translations: memory, masking, search, restoring, and the last check."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from ldpt.decode.decoding import OpenDecoder
@@ -9,7 +9,7 @@ from ldpt.decode.sentence import Sentence, Translation
 from ldpt.decode.settings import MAX_SENTENCE_WORDS
 from ldpt.decode.texts import MAX_SENTENCE_CHARACTERS
 from ldpt.text import restoring
-from ldpt.text.faults import LINE_BREAK, Fault, fault_of
+from ldpt.text.faults import LINE_BREAK, Fault, fault_of, lost_pieces
 from ldpt.text.messages import Message, take_apart
 from ldpt.text.preprocessing import Preprocessing
 from ldpt.text.preprocessor import Preprocessor
@@ -17,11 +17,12 @@ from ldpt.text.tokeniser import standard_spelling
 from ldpt.text.typesetting import TargetWord, Typesetter
 from ldpt.translation.glossary import RawGlossary, Term
 from ldpt.translation.memory import StoredMessage, TranslationMemory, best_match
-from ldpt.translation.requests import Answer, Origin, Request
+from ldpt.translation.requests import Answer, Origin, Request, completed
 from ldpt.translation.search_plans import SearchPlan
 
 TOO_LONG = f"a sentence has more than {MAX_SENTENCE_WORDS:,} words"
 _FURTHER_CANDIDATES = 50  # of each search, where the best translation fails the last check
+_MUST_STAY = re.compile(r"[:@!]\w|--\w[\w-]*$|\]\(|[\[{]/")
 _LONE_APOSTROPHE = re.compile(r"(?<=[^\W\d])'(?=[\w{])")
 
 
@@ -34,14 +35,16 @@ class Pipeline:
         record: Preprocessing,
         terms: Sequence[Term],
         memory: TranslationMemory,
+        words: Container[str] = (),
     ) -> None:
         self._decoder, self._memory, self._protect = decoder, memory, record.protect
+        self._words = words  # that the model translates
         self._source, self._typesetter = Preprocessor(record, "source"), Typesetter(record)
         self._glossary = RawGlossary(terms, self._source, Preprocessor(record, "target"))
 
     def translate(self, requests: Sequence[Request]) -> list[Answer]:
         """An answer for each request. The decoder sees each text once, unless that fails."""
-        requests = [replace(r, syntax=r.syntax._replace(protect=self._protect)) for r in requests]
+        requests = [completed(request, self._protect, self._words) for request in requests]
         stored = list(map(self._stored, requests, self._memory.candidates(requests)))
         forms = [[] if found else _forms(r) for r, found in zip(requests, stored, strict=True)]
         drafts = self._drafts(list(dict.fromkeys(form for own in forms for form in own)))
@@ -62,10 +65,17 @@ class Pipeline:
                 continue
             pairs = list(zip(request.sources, texts, strict=True))
             obeys = all(self._glossary.is_obeyed(request, *pair) for pair in pairs)
-            if any(self._objection(request, *pair) for pair in pairs):
+            if any(self._objection(request, *pair, form) for form, pair in enumerate(pairs)):
+                continue
+            # A person may translate a name such as my_file, but no variable, option or link.
+            messages = (
+                take_apart(s, self._source.language, request.syntax, request.keys) for s, _ in pairs
+            )
+            lost = [p for own in map(lost_pieces, messages, texts) for p in own]
+            if request.plural is None and any(map(_MUST_STAY.match, lost)):
                 continue
             if obeys or (match.is_exact and request.can_be_marked):
-                is_sure = obeys and match.in_context and texts == match.texts
+                is_sure = obeys and match.in_context and texts == match.texts and not lost
                 return Answer(Origin.STORED if is_sure else Origin.MATCH, texts)
         return None
 
@@ -139,19 +149,23 @@ class Pipeline:
 
         return sorted(candidates, key=faults) if plan.is_retry else candidates
 
-    def _objection(self, request: Request, source: str, text: str) -> str | None:
-        """The last check. Any form of a plural message may translate msgid_plural."""
-        allowed = f"{request.text}\n{self._glossary.forced_text(request, source)}"
-        common = {"language": self._source.language, "allowed": allowed}
-        fault = fault_of(source, text, request.syntax, is_plural=False, **common)
-        if fault and request.plural is not None:
-            fault = fault_of(request.plural, text, request.syntax, is_plural=True, **common)
+    def _objection(self, request: Request, source: str, text: str, form: int = 0) -> str | None:
+        """The last check, of the translation of one form of a request."""
+        fault = fault_of(
+            source,
+            text,
+            request.syntax,
+            language=self._source.language,
+            plural=request.plural,
+            may_omit=any(request.rare_forms[form : form + 1]),
+            allowed=f"{request.text}\n{self._glossary.forced_text(request, source)}",
+        )
         return fault.value if fault else request.room.objection(text)
 
 
 def _forms(request: Request) -> list[Request]:
     """A plain request for each form of the translation."""
-    plain = replace(request, context=None, plural=None, singular_forms=())
+    plain = replace(request, context=None, plural=None, singular_forms=(), rare_forms=())
     return [replace(plain, text=text) for text in request.sources]
 
 

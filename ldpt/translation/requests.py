@@ -1,7 +1,8 @@
 """What the pipeline is asked, and what it answers."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import NamedTuple
 
@@ -58,6 +59,9 @@ class Request:
     syntax: MessageSyntax = field(default_factory=MessageSyntax)
     keys: KeyStyle = field(default_factory=KeyStyle)
     room: Room = field(default_factory=Room)
+    rare_forms: tuple[
+        bool, ...
+    ] = ()  # whether each form is for so few numbers that it may name them
     can_be_marked: bool = False  # whether the answer can be marked for review
 
     @property
@@ -72,3 +76,9 @@ class Answer(NamedTuple):
     origin: Origin
     texts: tuple[str, ...] = ()  # one, or the plural forms; none if it is left empty
     why_empty: str = ""
+
+
+def completed(request: Request, protect: tuple[str, ...], words: Container[str]) -> Request:
+    """The request with what the model adds: the user's own syntax, and the words that it knows."""
+    syntax = request.syntax._replace(protect=protect + request.syntax.protect)
+    return replace(request, syntax=syntax, keys=request.keys._replace(vocabulary=words))

@@ -101,6 +101,9 @@ def test_a_format_keeps_its_directives_and_its_quoting(translator, tmp_path, fla
         ("no-c", "Open one file", "Zap 1", "Zap 1"),
         ("no-c", "Open 1,000", "Zap 1 000", "Zap 1 000"),
         ("no-c", "<b><i>Open</i></b>", "<b><i>Zap</b></i>", "<b><i>Ouvrir</i></b>"),
+        ("c", "Open %s and %d", "Zap %2$d %s", "Ouvrir %s et %d"),
+        ("no-c", "Open :count", "Zap :compte", "Ouvrir :count"),
+        ("no-c", "Open [file](a.md)", "Zap", "Ouvrir [fichier](a.md)"),
         ("no-c", "Open <file>", "Zap <dossier>", "Zap <dossier>"),
     ],
 )
@@ -115,7 +118,7 @@ SHAPES = r"""
 {A} {{A}} {A:B} {A·B} ${A:-B} #{A} $A $A.B $A(B) $A[B] @A @A.B #A %A %A% %,A ~A\B \A \A{B·B} A\B
 A_B A_B-A A-B_A _A_B A__ A::B A->B A&B <A>
  </A> <A=B> A<B> I<A·B> <%=·A·%> <?A·B?> <!--·A·--> [[A·B]]
-[A=B] [A_B] |A| A(B,·B) A[B]
+[A=B] [A_B] |A| A=B @:A.B %%AB%% *|A|* $(A·B) A(B,·B) A[B]
 `A·B` <code>A·B</code> <kbd>A</kbd> <i·translate="no">A·<i>B</i></i>
 """
 RUNS = st.builds(
@@ -149,6 +152,12 @@ def test_code_in_prose_comes_back_unchanged(translator, cases):
         ("{% if a %}red{% endif %} car", "{% if a %}rouge{% endif %} voiture"),
         ("Open \u200efile\u200f and close", "Ouvrir \u200efichier\u200f et fermer"),
         ("Open \u2067red car\u2069", "Ouvrir \u2067voiture rouge\u2069"),
+        ('<a @file="<%= red %>" open d>Open</a>', '<a @file="<%= red %>" open d>Ouvrir</a>'),
+        ('&lt;a file="red"&gt;Open&lt;/a&gt;', '&lt;a file="red"&gt;Ouvrir&lt;/a&gt;'),
+        ("__Open file__ ~~red car~~", "__Ouvrir fichier__ ~~voiture rouge~~"),
+        (r"Open\nfile\u2026", r"Ouvrir\nfichier\u2026"),
+        ("%sOpen%s", "%sOuvrir%s"),
+        ("d/s/y", "d/s/y"),
         ("car – file", "voiture – fichier"),  # the best phrase has "1996-2022"
         ("Open year", ""),  # every translation has a number
     ],
@@ -184,3 +193,33 @@ def test_as_many_lines_come_out_as_went_in(french, stored):
     found = ldpt.translate([*dict(memory), "", "close"], config=french, tm=memory, threads=1)
     assert len("".join(f"{line}\n" for line in found).splitlines()) == len(memory) + 2
     assert all(line[0] == "z" for line in found[:-2])
+
+
+def test_what_an_entry_declares_to_be_code_stays(translator, tmp_path):
+    entries = [
+        {"msgid": "Open red car", "flags": ['placeholders:"red":r"c.r"']},
+        {"msgid": "open file", "comment": "type: Fenced code block (sh)"},
+    ]
+    assert filled(translator, tmp_path, entries) == ["Ouvrir red car", ""]
+
+
+def test_the_model_s_words_tell_a_menu_key_from_a_name(tmp_path):
+    words = {"folder": "dossier", "toolbar": "barre", "tool": "outil", "bar": "bar", "new": "neuf"}
+    options = {"source": "en", "target": "fr", "raw": True, "output": tmp_path / "model"}
+    model = ldpt.train([(*pair, "0-0") for pair in words.items()], **options)
+    found = ldpt.translate(["New fol_der", "New tool_bar"], config=model)
+    assert found == ["Neuf _dossier", "Neuf tool_bar"]
+
+
+@needs_gettext
+@pytest.mark.parametrize("name", ["c", "python"])
+def test_a_plural_form_omits_only_what_msgfmt_allows(french, tmp_path, name):
+    entry = f'#, {name}-format\nmsgid "One file of %s"\nmsgid_plural "%d files of %s"\n'
+    forms = 'msgstr[0] "{}"\nmsgstr[1] "{}"\n'.format
+    (tmp_path / "tm.po").write_text(HEADER + entry + forms("Zap %s", "Zaps"))
+    (tmp_path / "in.po").write_text(HEADER + entry + forms("", ""))
+    ldpt.translate_file(
+        tmp_path / "in.po", config=french, tm=tmp_path / "tm.po", output=tmp_path / "out.po"
+    )
+    assert (tmp_path / "out.po").read_text().count("%d fichiers de %s") == 2
+    subprocess.run(["msgfmt", "-cf", "out.po"], cwd=tmp_path, check=True, capture_output=True)

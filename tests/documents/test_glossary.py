@@ -106,6 +106,8 @@ FRENCH = '<langSet xml:lang="fr"><tig><term>lime</term></tig></langSet>'
     [
         ("a.csv", "en,fr,Status\nfile,lime,Deprecated\n", "le fichier"),
         ("a.csv", "en,fr,forbidden\nfile,lime,TRUE\nthe,la,false\n", "la fichier"),
+        ("a.csv", "en,fr,status\nfile,lime,Not approved: use X\n", "le fichier"),
+        ("a.csv", "en,fr,de status,definition\nfile,lime,forbidden,obsolete\n", "le lime"),
         ("a.csv", "file,lime,forbidden\nfile,lime\n", "le fichier"),
         ("a.csv", "en,fr,usage\nthe,le,do not use\n", "la fichier"),  # the next candidate
         ("a.csv", "en,fr,Do not translate\nfile,,yes\n", "le file"),

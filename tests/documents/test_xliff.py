@@ -116,6 +116,17 @@ UNITS = {
         )
     ),
     "Angular": unit_1(pair(f"red {START}car{CLOSE}", f"{START}voiture{CLOSE} rouge")),
+    "code": unit_1(
+        pair(
+            *(f'{verb} <bpt id="1">&lt;code></bpt>file<ept id="1"/>' for verb in ("Open", "Ouvrir"))
+        )
+    ),
+    "a line break": unit_1(
+        pair('red<x id="1" ctype="lb"/>Car', 'rouge<x id="1" ctype="lb"/>Voiture')
+    ),
+    "a locked sentence": unit_1(
+        f'<source>red file</source><seg-source><mrk mtype="protected">{MARK(1, "red")}</mrk> {MARK(2, "file")}</seg-source>«|<target {REVIEW}><mrk mtype="protected">{MARK(1, "red")}</mrk> {MARK(2, "fichier")}</target>»'
+    ),
     "a lock across segments": unit_2(
         segment('Open <sm id="m" translate="no"/>red. ', 'Ouvrir <sm id="m" translate="no"/>red. ')
         + segment('car<em startRef="m"/> and', 'car<em startRef="m"/> et')

@@ -3,32 +3,34 @@
 import re
 from collections.abc import Iterator
 
-from ldpt.corpus.formats.shared.term_status import FORBIDDEN, Usage, usage_of
+from ldpt.corpus.formats.shared.term_status import FORBIDDEN, Usage, is_preferred, usage_of
 from ldpt.corpus.formats.shared.units import CorpusFile, Unit, left_out, other_languages
 from ldpt.corpus.formats.shared.xml_stream import XmlNode, xml_units
 from ldpt.corpus.language_choice import SOURCE, TARGET
 
 _Remarks = tuple[tuple[str, str], ...]
-_NOT_STATUS = re.compile(r"(?i)definition|context|explanation|example|comment|^note$|source")
 
 
 def read(file: CorpusFile) -> Iterator[Unit]:
     file.description = "TBX"
     for entry in xml_units(file.path, ("termEntry", "conceptEntry"), file.notes):
-        sets = {node.get("lang"): node for node in (*entry.all("langSet"), *entry.all("langSec"))}
-        for label in sets:
-            file.languages.side_of(label)
-        sources, targets = (
-            list(_terms(sets[file.languages.closest(labels, side)], _remarks(entry)))
-            if (labels := [label for label in sets if file.languages.sides.get(label) == side])
-            else []
+        nodes = [*entry.all("langSet"), *entry.all("langSec")]
+        sets = {label: file.languages.side_of(label) for label in (n.get("lang") for n in nodes)}
+        chosen = (
+            file.languages.closest(labels, side)
+            if (labels := [label for label in sets if file.languages.sides[label] == side])
+            else None
             for side in (SOURCE, TARGET)
+        )
+        sources, targets = (
+            [term for n in nodes if n.get("lang") == label for term in _terms(n, _remarks(entry))]
+            for label in chosen
         )
         if not sources:
             yield left_out(entry.line, other_languages(*sets))
         banned = [term for term in targets if usage_of(term[1]) is Usage.FORBIDDEN]
         allowed = [term for term in targets if term not in banned]
-        allowed.sort(key=lambda term: "preferred" not in str(term[1]).lower())
+        allowed.sort(key=lambda term: not is_preferred(term[1]))
         for source, own in sources:
             if usage_of(own) is Usage.UNTRANSLATED and not (allowed and allowed[0][0]):
                 yield Unit(entry.line, source, source)
@@ -57,8 +59,7 @@ def _remarks(node: XmlNode) -> _Remarks:
         if child.name in ("termNoteGrp", "descripGrp", "adminGrp"):
             found += _remarks(child)
         elif child.name != "term" and all(isinstance(part, str) for part in child.children):
-            name = child.get("type") or child.name
-            found += [] if _NOT_STATUS.search(name) else [(name, _text(child))]
+            found.append((child.get("type") or child.name, _text(child)))
     return tuple(found)
 
 

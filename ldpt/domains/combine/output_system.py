@@ -1,29 +1,21 @@
 """The moses.ini of a combined system, which keeps the features of its inputs."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
-from ldpt.lm.word_classes import CLASSES
 from ldpt.moses import paths
 from ldpt.moses.ini import CLASS_FEATURE, JOINT_TYPES, LANGUAGE_MODEL_TYPES, TABLE_TYPES, Ini
 from ldpt.moses.ini_syntax import Feature
 from ldpt.moses.weights import weight_scale
-from ldpt.runtime.files import gzip_member
-from ldpt.runtime.lines import read_lines
 from ldpt.runtime.progress import log
-from ldpt.store.manifest import Manifest
-from ldpt.store.sequence_models import CLASS_TABLE
-from ldpt.system.default_ini import default_ini, free_name
+from ldpt.store.sequence_models import CLASS_TABLE, extend_class_table
+from ldpt.system.default_ini import free_name
 from ldpt.system.input_tables import InputSystem
-from ldpt.tables.layout import EVIDENCE_SCORES, PHRASE_SCORES
 from ldpt.tables.parts import part_files
-from ldpt.tables.settings import EVIDENCE
 
 _PLAIN = ("UnknownWordPenalty", "WordPenalty", "PhrasePenalty", "Distortion")
-_TABLE = "TranslationModel0"
 
 
 class KeptFeature(NamedTuple):
@@ -68,17 +60,6 @@ def check_links(kept: list[KeptFeature]) -> None:
             )
 
 
-def fresh_ini(manifest: Manifest, root: Path) -> Ini:
-    """The default ini, in which any evidence scores start as in `adapt`, wherever they stand."""
-    ini, scores = default_ini(manifest, root), manifest.tables[0].layout.scores
-    if not {*EVIDENCE_SCORES} <= {*scores}:
-        return ini
-    usual = default_ini(replace(manifest, settings={"scores": EVIDENCE}), root)
-    known = dict(zip((*PHRASE_SCORES, *EVIDENCE_SCORES), usual.weights[_TABLE], strict=True))
-    weights = [known.get(s, w) for s, w in zip(scores, ini.weights[_TABLE], strict=True)]
-    return usual.with_weights({_TABLE: weights})
-
-
 def with_oov_features(ini: Ini, inputs: list[InputSystem]) -> Ini:
     """Give each language model the oov-feature that it has in an input."""
     theirs = (f for each in inputs if each.whole.ini for f in each.whole.ini.of_type("KENLM"))
@@ -119,11 +100,6 @@ def _found(feature: Feature) -> Path | None:
 
 
 def _write_classes(old: Path, draft: Path) -> None:
-    """Give the other models' words the class of rare words. Moses drops pairs that have none."""
-    lines = pl.Series(read_lines(old), dtype=pl.String)
     table = pl.scan_parquet(part_files(draft / "store/phrases"), glob=False)
     words = table.select(pl.col("target").str.split(" ")).explode("target").unique()
-    new = words.collect(engine="streaming")["target"].sort()
-    new = new.filter(~new.is_in(lines.str.extract("^([^ ]+)").implode())) + f" c{CLASSES} 1"
-    text = (pl.concat([lines, new]) + "\n").str.join("").item()
-    (draft / CLASS_TABLE).write_bytes(gzip_member(text.encode()))
+    extend_class_table(old, words.collect(engine="streaming")["target"].sort(), draft)

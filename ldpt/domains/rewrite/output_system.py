@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+import polars as pl
+
 from ldpt.bitext import Side
-from ldpt.domains.combine.output_system import fresh_ini
 from ldpt.domains.rewrite.old_tables import OldTables, name_of
 from ldpt.domains.rewrite.system_rewriter import IN_DOMAIN_LM, NewTable
 from ldpt.domains.rewrite.table_rewriter import RewriteSettings
@@ -23,7 +25,7 @@ from ldpt.store.sequence_models import (
     extend_class_table,
     with_sequence_models,
 )
-from ldpt.system.default_ini import free_name
+from ldpt.system.default_ini import default_ini, free_name
 from ldpt.system.input_tables import InputSystem
 from ldpt.tables.layout import EVIDENCE_SCORES, LEXICAL, PHRASE_SCORES
 from ldpt.tables.settings import EVIDENCE
@@ -71,12 +73,13 @@ def system_ini(
     """
     ini, root = given.system.ini, output.resolve()
     if ini is None:
-        return fresh_ini(manifest, root)
+        return default_ini(manifest, root)
     features = [(new.old.text.feature, new.stored) for new in tables if new.old.text.feature]
     files = {feature.name: stored[-1].file for feature, stored in features}
     for feature in ini.of_type("Generation"):
         if feature.name == CLASS_FEATURE and manifest.summary["added"]:
-            extend_class_table(paths.locate(feature), text, draft)
+            words = pl.Series(text.words()).filter(text.word_counts(np.ones(len(text))) > 0)
+            extend_class_table(paths.locate(feature), words, draft)
             files[feature.name] = CLASS_TABLE
     replaced = replaced_models(given, manifest)
     ini, scale = pointed_at(ini, files | replaced, output), weight_scale(ini)

@@ -317,9 +317,17 @@ def unit_maker(
             None if links is None else fields[links],
         )
 
+    starts = (name.strip().split(" ")[0] for name in names)  # `fr status` is not about German
+    others = (
+        k
+        for k, x in enumerate(starts)
+        if is_common_language(x) and fit(x, file.options.target) is None
+    )
+    apart = {source, target, *(others if file.is_glossary and file.options.target else ())}
+
     def remarked(line: int, fields: Sequence[Any]) -> Unit:
         named = enumerate(zip_longest(names, fields, fillvalue=""))
-        remarks = tuple((name, str(field)) for k, (name, field) in named if k not in chosen[:2])
+        remarks = tuple((name, str(field)) for k, (name, field) in named if k not in apart)
         return annotated(line, fields)._replace(remarks=remarks)
 
     if all(position is None for position in chosen[3:]) and not file.is_glossary:

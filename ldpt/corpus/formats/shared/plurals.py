@@ -6,6 +6,7 @@ functions for plural forms"). Form 0 need not be the singular: in Arabic it is t
 
 import gettext
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -25,7 +26,6 @@ class PluralRule(NamedTuple):
     forms: int
     singular: int
     plural: int  # the same as `singular` in a language with one form
-    singular_is_shared: bool = False  # whether the singular's form also serves 21 or 101
 
 
 @lru_cache(64)
@@ -57,13 +57,12 @@ def _parsed(header: str) -> PluralRule | None:
         return None
     try:
         form_for = gettext.c2py(found[2].strip())  # it accepts arithmetic on n and nothing else
-        forms, singular = int(found[1]), form_for(1)
+        forms, singular = int(found[1]), [*map(form_for, range(1001))][1]  # none may divide by 0
         plural = next((f for f in map(form_for, _ORDINARY_PLURALS) if f != singular), singular)
-        is_shared = singular in (form_for(21), form_for(101))
     except (ValueError, ArithmeticError, SyntaxError):
         return None
     is_sound = min(singular, plural) >= 0 and max(singular, plural) < forms <= MAX_FORMS
-    return PluralRule(forms, singular, plural, is_shared) if is_sound else None
+    return PluralRule(forms, singular, plural) if is_sound else None
 
 
 def singular_forms(header: str) -> list[bool]:
@@ -73,6 +72,14 @@ def singular_forms(header: str) -> list[bool]:
     """
     rule = plural_rule(header)
     return [form == rule.singular != rule.plural for form in range(rule.forms)]
+
+
+def rare_forms(header: str) -> list[bool]:
+    """For each form of a sound rule, whether it is for so few numbers that it may omit them."""
+    found = _HEADER.search(header)
+    assert found is not None
+    uses = Counter(map(gettext.c2py(found[2].strip()), range(1001)))
+    return [uses[form] < 5 for form in range(int(found[1]))]
 
 
 def plural_pairs(

@@ -264,7 +264,7 @@ class _UnitBuilder:
         if not self.depth and self.roots and node.name not in self.roots:
             wanted = " or ".join(self.roots).upper()
             cause = f"this XML is not {wanted}: it starts with <{node.name:.40}>"
-            raise InputError(self.path, node.line, cause, "Export it as TMX or XLIFF.")
+            raise InputError(self.path, node.line, cause, "Export it as TMX, XLIFF or TBX.")
         self.outside, self.depth = node, self.depth + 1
         if self.depth > MAX_DEPTH:
             raise self.past_limit(f"{MAX_DEPTH} levels")
