@@ -18,7 +18,7 @@ from ldpt.domains.adapted_model import (
 from ldpt.domains.em.settings import EmSettings
 from ldpt.domains.em.weighting import learn_weights
 from ldpt.domains.seeds import ByDomain, SamplesByDomain, Seeds, TextByDomain
-from ldpt.runtime.errors import SettingsError, needs_extra
+from ldpt.runtime.errors import needs_extra
 from ldpt.runtime.files import Paths, StrPath, stamps
 from ldpt.runtime.jobs import start_job
 from ldpt.runtime.outputs import output_folder
@@ -76,8 +76,9 @@ def adapt(
     """Learn how relevant each pair of `mix` is, and write tables that count it accordingly.
 
     The sample of the domain is `in_domain` (a corpus or a list of them), a file of text in one
-    language (`in_domain_source`, `in_domain_target`), or several of these. The preset "best" adds
-    a language model of word classes, and makes the orientations hierarchical. The weights are tuned
+    language (`in_domain_source`, `in_domain_target`), or several of these. The preset "best" makes
+    the orientations hierarchical. `no_osm` leaves out the models of operations and word classes.
+    The weights are tuned
     on `dev` or on a part of the sample, unless `no_tune` or `no_lm` is set.
 
     Returns the `Model` in `output`. If the samples are dicts by name, there is a model in
@@ -100,10 +101,8 @@ def adapt(
             adapt_reordering=adapt_reordering,
         ),
         LanguageModelOptions.of(lm, lm_text, lm_order, no_lm),
-        _sequence_models(preset, is_wanted=not (no_osm or no_lm)),
+        () if no_osm or no_lm or preset == "paper" else sequence_models.FILES,
     )
-    if no_osm and preset == "best":
-        raise SettingsError("--preset best has an operation sequence model", "Leave out --no-osm.")
     check_samples(seeds, settings, nnjm=nnjm is not False)
     joint_stage = _joint_stage(nnjm, threads)
     resources = Resources.of(threads, memory, tmp_dir, scheduler)
@@ -149,11 +148,6 @@ def adapt(
         summarise(manifest, Path(output) / name)
         say_what_was_made(manifest, Path(output) / name)
     return {name: Model(Path(output) / name) for name in manifests} if named else Model(output)
-
-
-def _sequence_models(preset: str, *, is_wanted: bool) -> tuple[str, ...]:
-    files = {"best": sequence_models.FILES, "default": (sequence_models.OPERATIONS,)}
-    return files.get(preset, ()) if is_wanted else ()
 
 
 def _joint_stage(wanted: bool | Mapping[str, Any], threads: int | None) -> "JointModelStage | None":

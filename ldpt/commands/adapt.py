@@ -65,7 +65,7 @@ def _switch(part: str, what: str) -> Callable[[Any], Any]:
     "--preset",
     type=click.Choice(PRESETS),
     default="default",
-    help="`best` adds a language model of word classes, and hierarchical orientations. "
+    help="`best` has hierarchical orientations. "
     "`paper` is the published model, without leave-one-out, background or calibration.",
 )
 @click.option("--iterations", type=int, metavar="N", help="Of EM.  [default: until it settles]")

@@ -19,7 +19,7 @@ from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
 from ldpt.store.manifest import MANIFEST
-from ldpt.store.sequence_models import write_sequence_models
+from ldpt.store.sequence_models import FILES, write_sequence_models
 from ldpt.tables.layout import BEST_REORDERING
 
 _MIX_WEIGHT = 0.15  # about the mean that `adapt` finds
@@ -44,22 +44,22 @@ class TableModels:
                 self._build(name, smoothing, hierarchical, folder)
         return folder
 
-    def sequence_models(self, files: tuple[str, ...]) -> Path:
+    def sequence_models(self) -> Path:
         """The folder of the peers' models of operations and of word classes.
 
         They favour the seed as instance weighting does, with one weight for the whole mix.
         """
-        task, folder = self.task, self.task.folder / f"models/sequences-{len(files)}"
-        if not all((folder / file).is_file() for file in files):
+        task, folder = self.task, self.task.folder / "models/sequences"
+        if not all((folder / file).is_file() for file in FILES):
             with (
-                output_folder(folder, marker=files[0], force=True, inputs=[]) as draft,
+                output_folder(folder, marker=FILES[0], force=True, inputs=[]) as draft,
                 start_job(folder, Resources.of(**self.machine)) as job,
             ):
                 corpora = [task.corpus("mix"), task.corpus("seed")]
                 read = read_corpora(job, corpora, CorpusOptions(**task.reading))
                 weights = np.ones(len(read.bitext))
                 weights[: read.rows[1].start] = _MIX_WEIGHT
-                write_sequence_models(job, read.bitext, weights, draft, files)
+                write_sequence_models(job, read.bitext, weights, draft)
         return folder
 
     def _build(self, name: str, smoothing: str, hierarchical: bool, folder: Path) -> None:

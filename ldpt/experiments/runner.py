@@ -23,7 +23,7 @@ from ldpt.moses.weights import carried_over
 from ldpt.runtime.files import stamps
 from ldpt.runtime.outputs import output_folder
 from ldpt.runtime.progress import log
-from ldpt.store.sequence_models import FILES, OPERATIONS, with_sequence_models
+from ldpt.store.sequence_models import with_sequence_models
 from ldpt.system.system import System
 from ldpt.tuning.rounds import tune_weights
 
@@ -107,22 +107,20 @@ class ExperimentRunner:
             ).ini
             ini = ini.with_preprocessing(self.task.preprocessing)
             if tables not in PLAIN:
-                ini = self._with_default_features(ini, has_best=BEST in joint)
+                ini = self._with_default_features(ini)
         for network in joint:
             if network == BEST and BEST not in self.own.joint_models:
-                ini = with_sequence_models(ini, self.tables.sequence_models(FILES))
                 continue
             model = self.own.joint_models.get(network) or self.joint_models.get(network)
             ini = with_model(ini, model, self.decoding.moses and self.task.folder / "exports")
         return ini
 
-    def _with_default_features(self, ini: Ini, *, has_best: bool) -> Ini:
-        """A peer gets the operation model of `adapt`, and its count of unknown words."""
-        if not (has_best or ini.of_type("OpSequenceModel")):
-            files = (OPERATIONS,)
-            ini = with_sequence_models(ini, self.tables.sequence_models(files), files)
-        *_, seed = ini.of_type("KENLM")
-        if seed.is_of_words and "oov-feature" not in seed.options:
+    def _with_default_features(self, ini: Ini) -> Ini:
+        """A peer gets the models of operations and classes, and the count of unknown words."""
+        *_, seed = (model for model in ini.of_type("KENLM") if model.is_of_words)
+        if not ini.of_type("OpSequenceModel"):
+            ini = with_sequence_models(ini, self.tables.sequence_models())
+        if "oov-feature" not in seed.options:
             ini = ini.with_changed(seed.name, {"oov-feature": 1}, [*ini.weights[seed.name], 0])
         return ini
 

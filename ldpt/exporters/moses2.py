@@ -23,7 +23,7 @@ def write_moses2_ini(ini: Ini, folder: Path) -> None:
     lost = [*ini.of_type("Generation", *JOINT_TYPES), *(m for m in models if not m.is_of_words)]
     if lost:
         names = ", ".join(feature.name for feature in lost)
-        log.warning("Moses2 cannot use %s, so %s lacks them. Tune it again.", names, MOSES2_INI)
+        log.warning("Moses2 cannot use %s, so %s lacks them.", names, MOSES2_INI)
     lines = ini.without_features(lost).lines
     ini = Ini(ini.path, (re.sub(r"\s+oov-feature=\S+", "", line) for line in lines))
     for model in models:

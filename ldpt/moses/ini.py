@@ -15,7 +15,7 @@ from ldpt.runtime.progress import log
 from ldpt.text.preprocessing import Preprocessing
 
 MAX_INI_BYTES = 1 << 24
-CLASS_FEATURE = "Classes0"  # the name of the Generation feature of `adapt --preset best`
+CLASS_FEATURE = "Classes0"  # the name of the Generation feature of `adapt`
 TABLE_TYPES = ("PhraseDictionary", "ProbingPT")  # how the types of phrase tables start
 LANGUAGE_MODEL_TYPES = ("KENLM", "SRILM", "IRSTLM")
 JOINT_TYPES = ("Bilingual", "JointModel")  # how those of neural joint models start

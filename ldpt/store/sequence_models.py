@@ -1,4 +1,4 @@
-"""The n-gram models of operations and, under `--preset best`, of word classes.
+"""The n-gram models of operations and of word classes.
 
 In both, a sentence pair counts by its weight, which is from 0 to 1. Moses gets each target word's
 class from a generation table, so the phrase table needs no factors.

@@ -68,5 +68,6 @@ language_models = together(
 )
 no_tune = click.option("--no-tune", is_flag=True, help="Keep the starting weights.")
 finishing = together(
-    click.option("--no-osm", is_flag=True, help="Build no operation sequence model."), no_tune
+    click.option("--no-osm", is_flag=True, help="Build no model of operations or of word classes."),
+    no_tune,
 )
