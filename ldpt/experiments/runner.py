@@ -110,6 +110,7 @@ class ExperimentRunner:
                 ini = self._with_default_features(ini)
         for network in joint:
             if network == BEST and BEST not in self.own.joint_models:
+                ini = self._with_default_features(ini)
                 continue
             model = self.own.joint_models.get(network) or self.joint_models.get(network)
             ini = with_model(ini, model, self.decoding.moses and self.task.folder / "exports")
@@ -117,10 +118,10 @@ class ExperimentRunner:
 
     def _with_default_features(self, ini: Ini) -> Ini:
         """A peer gets the models of operations and classes, and the count of unknown words."""
-        *_, seed = (model for model in ini.of_type("KENLM") if model.is_of_words)
+        seeds = [model for model in ini.of_type("KENLM") if model.is_of_words][1:]
         if not ini.of_type("OpSequenceModel"):
             ini = with_sequence_models(ini, self.tables.sequence_models())
-        if "oov-feature" not in seed.options:
+        for seed in (model for model in seeds[-1:] if "oov-feature" not in model.options):
             ini = ini.with_changed(seed.name, {"oov-feature": 1}, [*ini.weights[seed.name], 0])
         return ini
 

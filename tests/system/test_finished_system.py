@@ -96,13 +96,13 @@ def test_an_export_stands_alone(finished, corpora, tmp_path):
     assert ldpt.translate([*TEXT, "Guardar"], config=moved) == expected
     assert expected[-1] == "Keep it!"
     written = [f.options["path"] for f in Ini.read(moved).features if "path" in f.options]
-    assert len(set(written)) == 6 and all((moved / path).parent == moved for path in written)
+    assert len(set(written)) == 8 and all((moved / path).parent == moved for path in written)
     rewritten = ldpt.ini(moved, output=tmp_path / "by-mert.ini")  # it has absolute paths
     assert ldpt.translate([*TEXT, "Guardar"], config=rewritten) == expected
 
 
 def test_the_form_for_moses2_scores_alike_without_oov_feature(model, tmp_path):
-    ldpt.ini(model, weights={"LM1": [0.1, -0.05]})
+    ldpt.ini(model, weights={"LM1": [0.1, -0.05], "ClassLM0": [0]})
     export = ldpt.export(model, output=tmp_path / "export")
     assert "oov-feature" not in (export / "moses2.ini").read_text()
     totals = [
@@ -119,8 +119,10 @@ def test_a_real_decoder_loads_a_moved_export(model, tmp_path, program, ini):
     moved = ldpt.export(model, output=tmp_path / "export").rename(tmp_path / "moved")
     shutil.rmtree(model)
     text = "graba las pistas xyzzy"
-    done = subprocess.run([program, "-f", ini], cwd=moved, input=text.encode(), capture_output=True)
-    assert [done.stdout.decode().strip()] == ldpt.translate([text], config=moved, raw=False)
+    done = subprocess.run(
+        [program, "-f", ini], cwd=moved, input=f"{text}\n".encode(), capture_output=True
+    )
+    assert [done.stdout.decode().strip()] == ldpt.translate([text], config=moved / ini, raw=False)
 
 
 def test_no_feature_is_dropped_unless_the_user_names_it(model, tmp_path):
@@ -132,7 +134,7 @@ def test_no_feature_is_dropped_unless_the_user_names_it(model, tmp_path):
     assert "OSM0" not in (model / "moses.ini").read_text()
     assert Ini.read(ldpt.ini(model, weights_from=full)).weights == Ini.read(full).weights
     reset = Ini.read(ldpt.ini(model, reset=True))
-    assert [feature.name for feature in reset.features] == names
+    assert {feature.name for feature in reset.features} == set(names)
     assert reset.feature("LM1").options["oov-feature"] == "1"
 
 
