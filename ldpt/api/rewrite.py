@@ -54,7 +54,7 @@ def rewrite(
 ) -> Model:
     """Write a copy of a system that favours the domain of a sample, and tune it.
 
-    It gets new tables, an in-domain language model and an operation sequence model.
+    It gets new tables, an in-domain language model, and models of operations and word classes.
 
     Args:
         system: A moses.ini, a model, a folder of Moses tables, or the tables themselves.
@@ -98,6 +98,7 @@ def rewrite(
             output_system.why_no_operations(given, old, seeds) if settings.operations else None
         )
         settings = replace(settings, operations=settings.operations and not obstacle)
+        settings = replace(settings, classes=output_system.takes_classes(given, old))
         (domain,) = seeds.sentence_sets(read).domains
         rewriter = SystemRewriter(job, str(given.name), seeds, read, settings, draft, domain)
         tables = rewriter.write_tables(old)
@@ -107,7 +108,7 @@ def rewrite(
             target=options.target,
             tables=tuple(stored for table in tables for stored in table.stored),
             language_models=_language_models(given, rewriter.write_language_model()),
-            sequence_models=rewriter.write_operations(),
+            sequence_models=rewriter.write_sequence_models(),
             settings={
                 "smoothing": smoothing,
                 "scores": output_system.kind_of_scores(settings, tables),
@@ -127,9 +128,7 @@ def rewrite(
         manifest.summary["not_added"] = output_system.not_added(
             given, settings, tables, manifest, obstacle
         )
-        ini = output_system.system_ini(
-            given, tables, read.bitext.target, manifest, draft, Path(output)
-        )
+        ini = output_system.system_ini(given, tables, manifest, draft, Path(output))
         if not (draft / "store/seed").exists():  # a dev set is later compared with it
             write_sentences(job, read.bitext, seeds.seed_rows(read, ""), None, draft / "store/seed")
         write_memory(job, seeds, read, "", draft)

@@ -21,6 +21,7 @@ from ldpt.runtime.files import gzip_member
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.lines import read_lines
+from ldpt.store.integrity import parts_on_disk
 from ldpt.store.operation_text import operation_text
 
 OPERATIONS, CLASS_TABLE, CLASS_MODEL = FILES = ("osm.arpa.gz", "classes.gz", "lm.classes.arpa.gz")
@@ -49,12 +50,20 @@ def write_sequence_models(
     estimate(job, texts, folder / CLASS_MODEL, order=_CLASS_ORDER, stage="lm.classes")
 
 
-def extend_class_table(old: Path, words: pl.Series, folder: Path) -> None:
-    """Write the `old` table into `folder`, with the class of rare words for new `words`.
+def extend_class_table(old: Path, folder: Path) -> None:
+    """Write the `old` table into a model's `folder`, with the class of rare words for its others.
 
     Moses drops a translation option if the table lacks one of its words.
     """
     lines = pl.Series(read_lines(old), dtype=pl.String)
+    tables = pl.scan_parquet(
+        parts_on_disk(folder, "phrases*"),
+        glob=False,
+        extra_columns="ignore",
+        missing_columns="insert",
+    )
+    targets = tables.select(pl.col("target").str.split(" ")).explode("target").unique()
+    words = targets.collect(engine="streaming")["target"].sort()
     new = words.filter(~words.is_in(lines.str.extract("^([^ ]+)").implode())).to_frame("word")
     text = (lines + "\n").str.join("").item()
     text += _class_lines(new.with_columns(pl.lit(CLASSES).alias("class")))
@@ -83,6 +92,8 @@ def with_sequence_models(ini: Ini, folder: Path, files: Sequence[str] = FILES) -
         f"Generation name={CLASS_FEATURE} num-features=1 tuneable=false {classes}": [0],
         f"KENLM name=ClassLM0 factor=1 path={model} order={_CLASS_ORDER}": [_CLASS_WEIGHT],
     }
-    for line, weights in list(lines.items())[: len(files)]:
-        ini = ini.with_feature(line, [scale * weight for weight in weights])
-    return ini.with_values("mapping", ["0 G 0"]) if CLASS_TABLE in files else ini
+    for file, (line, weights) in zip(FILES, lines.items(), strict=True):
+        if file in files:
+            ini = ini.with_feature(line, [scale * weight for weight in weights])
+    steps = ["0 G 0"] if ini.sections.get("mapping") else ["0 T 0", "0 G 0"]
+    return ini.with_values("mapping", steps) if CLASS_TABLE in files else ini

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import polars as pl
-
 from ldpt.moses import paths
 from ldpt.moses.ini import CLASS_FEATURE, JOINT_TYPES, LANGUAGE_MODEL_TYPES, TABLE_TYPES, Ini
 from ldpt.moses.ini_syntax import Feature
@@ -13,7 +11,6 @@ from ldpt.runtime.progress import log
 from ldpt.store.sequence_models import CLASS_TABLE, extend_class_table
 from ldpt.system.default_ini import free_name
 from ldpt.system.input_tables import InputSystem
-from ldpt.tables.parts import part_files
 
 _PLAIN = ("UnknownWordPenalty", "WordPenalty", "PhrasePenalty", "Distortion")
 
@@ -80,7 +77,7 @@ def with_features(ini: Ini, kept: list[KeptFeature], draft: Path) -> Ini:
         name = free_name(ini, feature.type) if is_taken else feature.name
         options, scale = {**feature.options, "name": name}, own_scale / weight_scale(old)
         if feature.name == CLASS_FEATURE:
-            _write_classes(paths.locate(feature), draft)
+            extend_class_table(paths.locate(feature), draft)
             options["path"] = paths.spell(root / CLASS_TABLE, root)
             ini = ini.with_values("mapping", ["0 G 0"])
         line = " ".join([feature.type, *(f"{key}={value}" for key, value in options.items())])
@@ -97,9 +94,3 @@ def with_features(ini: Ini, kept: list[KeptFeature], draft: Path) -> Ini:
 def _found(feature: Feature) -> Path | None:
     found = paths.search(feature.value.path, feature.option("path"))
     return found[0].resolve() if found else None
-
-
-def _write_classes(old: Path, draft: Path) -> None:
-    table = pl.scan_parquet(part_files(draft / "store/phrases"), glob=False)
-    words = table.select(pl.col("target").str.split(" ")).explode("target").unique()
-    extend_class_table(old, words.collect(engine="streaming")["target"].sort(), draft)

@@ -3,10 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-import polars as pl
-
-from ldpt.bitext import Side
 from ldpt.domains.rewrite.old_tables import OldTables, name_of
 from ldpt.domains.rewrite.system_rewriter import IN_DOMAIN_LM, NewTable
 from ldpt.domains.rewrite.table_rewriter import RewriteSettings
@@ -59,18 +55,22 @@ def why_no_operations(given: InputSystem, old: OldTables, seeds: Seeds) -> str |
     return None if seeds.mix or seeds.seeds else "it needs translated pairs"
 
 
+def takes_classes(given: InputSystem, old: OldTables) -> bool:
+    """Whether word classes can be its second factor: it has one phrase table and no factors."""
+    features = given.whole.ini.features if given.whole.ini else []
+    factors = {v for f in features for key, v in f.options.items() if key.endswith("factor")}
+    is_taken = any(feature.name in (CLASS_FEATURE, "ClassLM0") for feature in features)
+    return len(old.phrases) == 1 and factors <= {"0"} and not (given.whole.unread or is_taken)
+
+
 def system_ini(
     given: InputSystem,
     tables: list[NewTable],
-    text: Side,
     manifest: Manifest,
     draft: Path,
     output: Path,
 ) -> Ini:
-    """The system's own ini with the new tables and models. Bare tables get a default ini.
-
-    `text` is the target side of what was read, whose words the added pairs may have.
-    """
+    """The system's own ini with the new tables and models. Bare tables get a default ini."""
     ini, root = given.system.ini, output.resolve()
     if ini is None:
         return default_ini(manifest, root)
@@ -78,8 +78,7 @@ def system_ini(
     files = {feature.name: stored[-1].file for feature, stored in features}
     for feature in ini.of_type("Generation"):
         if feature.name == CLASS_FEATURE and manifest.summary["added"]:
-            words = pl.Series(text.words()).filter(text.word_counts(np.ones(len(text))) > 0)
-            extend_class_table(paths.locate(feature), words, draft)
+            extend_class_table(paths.locate(feature), draft)
             files[feature.name] = CLASS_TABLE
     replaced = replaced_models(given, manifest)
     ini, scale = pointed_at(ini, files | replaced, output), weight_scale(ini)
@@ -92,7 +91,8 @@ def system_ini(
         ini = _with_language_model(ini, replaced, root, scale)
     if manifest.sequence_models and OPERATIONS not in replaced.values():
         ini = _with_operations(ini, _operations_name(manifest), root, scale)
-    return ini.with_preprocessing(None)
+    classes = [file for file in manifest.sequence_models if file != OPERATIONS]
+    return with_sequence_models(ini, root, classes).with_preprocessing(None)
 
 
 def replaced_models(given: InputSystem, manifest: Manifest) -> dict[str, str]:

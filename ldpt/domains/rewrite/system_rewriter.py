@@ -21,7 +21,13 @@ from ldpt.lm.estimation import estimate
 from ldpt.runtime.jobs import Job
 from ldpt.store.language_models import IN_DOMAIN_FILE
 from ldpt.store.manifest import LanguageModel, Manifest
-from ldpt.store.sequence_models import OPERATIONS, write_sequence_models
+from ldpt.store.sequence_models import (
+    CLASS_TABLE,
+    FILES,
+    OPERATIONS,
+    extend_class_table,
+    write_sequence_models,
+)
 from ldpt.tables.layout import StoredTable
 from ldpt.tables.merge.stored_tables import ModelTables
 from ldpt.tables.settings import TableSettings
@@ -86,14 +92,15 @@ class SystemRewriter:
         estimate(self.job, texts, file, order=IN_DOMAIN_LM.order, stage="lm.in-domain")
         return (IN_DOMAIN_LM,)
 
-    def write_operations(self) -> tuple[str, ...]:
-        """Write an operation sequence model of the seed, and of the weighted corpus if given."""
-        if not self.settings.operations:
-            return ()
+    def write_sequence_models(self) -> tuple[str, ...]:
+        """Write the models of operations and classes, of the seed and of any weighted corpus."""
+        files = (FILES if self.settings.classes else (OPERATIONS,)) * self.settings.operations
         of_mix = self._weights.weights if self._weights else 0
         weights = self.seeds.sentence_sets(self.read).weights(of_mix, self.domain.seed)
-        write_sequence_models(self.job, self.read.bitext, weights, self.folder, [OPERATIONS])
-        return (OPERATIONS,)
+        write_sequence_models(self.job, self.read.bitext, weights, self.folder, files)
+        if CLASS_TABLE in files:
+            extend_class_table(self.folder / CLASS_TABLE, self.folder)
+        return files
 
     def write_without_held_out(self, old: OldTables, folder: Path) -> Manifest:
         """Write what tuning needs of a model that lacks the held-out part of the seed."""
@@ -101,7 +108,7 @@ class SystemRewriter:
         trial = replace(self, job=job, folder=folder, domain=rest, _is_trial=True)
         tables = tuple(stored for table in trial.write_tables(old) for stored in table.stored)
         trial.write_language_model()
-        trial.write_operations()
+        trial.write_sequence_models()
         return Manifest(command="rewrite", source=None, target=None, tables=tables)
 
     def _rewrite(

@@ -48,6 +48,7 @@ class RewriteSettings:
     add_seed: bool  # the seed's new phrase pairs are added
     tables_only: bool  # the ini keeps its features and weights
     operations: bool  # an operation sequence model is wanted
+    classes: bool = False  # beside the model of operations
 
     def __post_init__(self) -> None:
         check_choice("--scores", self.scores, (EVIDENCE, *SCORES))
