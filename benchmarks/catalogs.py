@@ -11,7 +11,6 @@ import random
 import re
 import shutil
 import subprocess
-import sys
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -64,7 +63,7 @@ def measure(task: Path, language: str, work: Path) -> None:
     """Build, tune and test a system from English into LANGUAGE. What WORK has is used again."""
     work.mkdir(exist_ok=True)
     seed, test = (polib.pofile(str(_part(task, name))) for name in ("seed", "test"))
-    config = _tuned(task, language, work / "model")
+    config = _adapted(task, language, work / "model")
     translator = ldpt.Translator(config, threads=1)
     filled = _filled(translator, test, work)
     single = [k for k, entry in enumerate(test) if not entry.msgid_plural]
@@ -108,25 +107,12 @@ def _save(entries: list[polib.POEntry], metadata: dict[str, str], file: Path) ->
     catalog.save(str(file))
 
 
-def _ldpt(*arguments: object) -> None:
-    command = [sys.executable, "-P", "-m", "ldpt", "-q", *map(str, arguments), "--threads", "1"]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-
-
-def _tuned(task: Path, language: str, model: Path) -> Path:
-    config, dev = model.with_suffix(".ini"), _part(task, "dev")
+def _adapted(task: Path, language: str, model: Path) -> Path:
     if not model.exists():
-        corpora = (
-            *sorted((task / "mix").iterdir()),
-            "--in-domain",
-            _part(task, "seed"),
-            "--dev",
-            dev,
-        )
-        _ldpt("adapt", *corpora, "--raw", "-s", "en", "-t", language, "-o", model)
-    if not config.exists():
-        _ldpt("tune", dev, "-f", model, "-o", config)
-    return config
+        samples = {"in_domain": _part(task, "seed"), "dev": _part(task, "dev")}
+        reading = {"raw": True, "source": "en", "target": language}
+        ldpt.adapt(sorted((task / "mix").iterdir()), output=model, threads=1, **samples, **reading)
+    return model
 
 
 def _filled(translator: ldpt.Translator, catalog: polib.POFile, work: Path) -> polib.POFile:

@@ -48,9 +48,8 @@ def main(command: str, mix: str, task: str, work: Path, **common: object) -> Non
     found = (decoder.translations(run.weights, range(len(words))) for run in runs)
     scores = [sacrebleu.corpus_bleu(x, [references], tokenize="none", force=True) for x in found]
     each = " ".join(f"{score.score:.2f}" for score in scores)
-    print(
-        f"{command} {task}: BLEU {mean(score.score for score in scores):.2f} ({each}); dev {runs[0].bleu:.2f}"
-    )
+    bleu = mean(score.score for score in scores)
+    print(f"{command} {task}: BLEU {bleu:.2f} ({each}); on the tuning text {runs[0].bleu:.2f}")
 
 
 if __name__ == "__main__":

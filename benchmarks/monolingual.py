@@ -30,7 +30,9 @@ def compare_bleu(mix: Path, task: Path, folder: Path, runs: int) -> None:
             chosen, output=folder / f"selected-{side}", smoothing="discount", lm=models, **usual
         )
         inis[f"moore-lewis-{side}"] = selected.path / "moses.ini"
-        inis[f"ours-{side}"] = ldpt.adapt(mix, output=folder / side, **sample).path / "moses.ini"
+        inis[f"ours-{side}"] = (
+            ldpt.adapt(mix, output=folder / side, no_osm=True, **sample).path / "moses.ini"
+        )
     corpora = {name: f"{task}.{name}" for name in ("dev", "test")}
     ldpt.experiment(
         f"{task}.seed",  # neither this nor the next is used by systems of one's own

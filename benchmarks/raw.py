@@ -29,7 +29,9 @@ def _as_tsv(stem: Path, folder: Path) -> Path:
 
 def _adapt(title: str, mix: Path, seed: Path, model: Path, *options: str) -> float:
     command = [sys.executable, "-m", "ldpt", "adapt", mix, "--in-domain", seed, *_LANGUAGES]
-    spent = cost([*command, *options, "-o", model, "--force"], model.parent)
+    spent = cost(
+        [*command, *options, "--no-tune", "--no-osm", "-o", model, "--force"], model.parent
+    )
     print(f"{title}: {spent.seconds:.1f} s, {spent.cpu_seconds:.1f} CPU s")
     senses = ldpt.lookup(model, "papel", limit=2)["target", "base_p_e_given_f", "p_e_given_f"]
     print("  papel:", "; ".join(f"{t} {old:.3f} -> {new:.3f}" for t, old, new in senses.rows()))

@@ -1,12 +1,8 @@
-"""Test cross-entropy of `rewrite` without the corpus, and of the baselines of `combine`.
-
-With --bleu, it tunes and tests a system before and after `rewrite`, with and without the corpus.
-"""
+"""Test cross-entropy of `rewrite` without the corpus, and of the baselines of `combine`."""
 
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 import click
 from corpora import first_pairs
@@ -38,35 +34,14 @@ def build(system: str, mix: Path, task: Path, output: Path) -> ldpt.Model:
     )
 
 
-def compare_bleu(mix: Path, task: Path, folder: Path, runs: int) -> None:
-    """The system has the mix's tables and language model. The experiment tunes all three."""
-    usual: dict[str, Any] = {"source": "es", "target": "en"}
-    seed, dev, test = (Path(f"{task}.{part}") for part in ("seed", "dev", "test"))
-    before = ldpt.train(mix, output=folder / "before", **usual).path
-    usual |= {"in_domain": seed, "dev": dev}
-    ldpt.rewrite(before, output=folder / "without-corpus", no_tune=True, **usual)
-    ldpt.rewrite(before, corpus=mix, output=folder / "with-corpus", no_tune=True, **usual)
-    inis = {
-        name: folder / name / "moses.ini" for name in ("before", "without-corpus", "with-corpus")
-    }
-    usual |= {"test": test, "configs": inis, "systems": list(inis), "runs": runs, "stack": 50}
-    ldpt.experiment(seed, output=folder / "experiment", **usual)  # the seed stands in for the mix
-    click.echo((folder / "experiment/results.md").read_text("utf-8"))
-
-
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--task", "tasks", type=click.Choice(TASKS), multiple=True, default=TASKS)
 @click.option("--system", "systems", type=click.Choice(SYSTEMS), multiple=True, default=SYSTEMS[:2])
 @click.option("--pairs", default=100_000, help="Of the mix.")
-@click.option("--bleu", "runs", default=0, help="Compare BLEU instead, with so many tuning runs.")
-def main(data: Path, tasks: list[str], systems: list[str], pairs: int, runs: int) -> None:
+def main(data: Path, tasks: list[str], systems: list[str], pairs: int) -> None:
     with tempfile.TemporaryDirectory(dir=".") as folder:
         mix, model = first_pairs(data / "es-en/mix", pairs, Path(folder)), Path(folder, "mix")
-        if runs:
-            for task in tasks:
-                compare_bleu(mix, data / "es-en" / task, Path(folder, task), runs)
-            return
         ldpt.train(mix, output=model, source="es", target="en", no_lm=True)
         click.echo("task     system               test bits  seconds  CPU seconds")
         for task, system in ((task, system) for system in systems for task in tasks):

@@ -31,6 +31,7 @@ def main(data: Path, pairs: int, copies: int, threads: int, rounds: int) -> None
         folder = Path(scratch)
         mix, model = first_pairs(data / "es-en/mix", pairs, folder), folder / "model"
         usual = f"--in-domain={task}.seed", f"--dev={task}.dev", "-s", "es", "-t", "en"
+        usual += ("--no-tune", "--no-osm")
         bounded = f"--threads={threads}", "--memory=1500M"
 
         def adapt(corpus: Path, size: int, *options: str) -> float:

@@ -60,7 +60,7 @@ def main(data: Path, pairs: int, moses: Path | None) -> None:
     task = data / "es-en/pydocs"
     adapt = ["adapt", "--in-domain", f"{task}.seed", "--dev", f"{task}.dev"]
     runs = {"train --no-lm": ["train", "--no-lm"], "adapt --no-lm": [*adapt, "--no-lm"]}
-    runs["adapt"] = adapt
+    runs |= {"adapt --no-tune": [*adapt, "--no-tune"], "adapt": adapt}
     with tempfile.TemporaryDirectory() as scratch:
         folder, seconds = Path(scratch), {}
         few, mix = (first_pairs(data / "es-en/mix", n, folder) for n in (_WARM_UP_PAIRS, pairs))

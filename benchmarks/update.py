@@ -35,7 +35,16 @@ def main(data: Path, work: Path, pairs: int, new_pairs: int, runs: int, threads:
     )
     (work / "test").mkdir()
     test = first_pairs(Path(f"{task}.test"), sys.maxsize, work / "test")
-    adapt = ["adapt", mix, "--dev", f"{task}.dev", "--in-domain", work / "seed"]
+    adapt = [
+        "adapt",
+        mix,
+        "--no-tune",
+        "--no-osm",
+        "--dev",
+        f"{task}.dev",
+        "--in-domain",
+        work / "seed",
+    ]
     commands = {
         "old": adapt,
         "adapted": [*adapt, "--in-domain", work / "new"],
