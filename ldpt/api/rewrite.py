@@ -54,7 +54,7 @@ def rewrite(
 ) -> Model:
     """Write a copy of a system that favours the domain of a sample, and tune it.
 
-    It gets new tables, an in-domain language model, and models of operations and word classes.
+    It gets new tables, an in-domain language model, an operation model and, with `corpus`, classes.
 
     Args:
         system: A moses.ini, a model, a folder of Moses tables, or the tables themselves.
@@ -98,7 +98,8 @@ def rewrite(
             output_system.why_no_operations(given, old, seeds) if settings.operations else None
         )
         settings = replace(settings, operations=settings.operations and not obstacle)
-        settings = replace(settings, classes=output_system.takes_classes(given, old))
+        # Classes that are learnt from the seed alone gain nothing.
+        settings = replace(settings, classes=bool(mix) and output_system.takes_classes(given, old))
         (domain,) = seeds.sentence_sets(read).domains
         rewriter = SystemRewriter(job, str(given.name), seeds, read, settings, draft, domain)
         tables = rewriter.write_tables(old)

@@ -259,3 +259,11 @@ def test_a_feature_that_needs_links_is_refused_without_them(adapted, tmp_path):
 def test_rewrite_tunes_what_ldpt_can_decode_and_finishes_the_rest(rewrite, given, is_tuned):
     dev = [(f"a b n{k}", f"y w n{k}", "0-0 1-1 2-2") for k in range(20)]
     assert ("scores" in rewrite(dev=dev, **given).manifest.summary["tuning"]) == is_tuned
+
+
+def test_with_the_corpus_every_word_of_a_rewritten_table_gets_a_class(tmp_path):
+    mix = [("a b", "x y", "0-0 1-1"), ("b c", "y z", "0-0 1-1")]
+    plain = ldpt.train([*mix, ("d", "unseen", "0-0")], output=tmp_path / "plain")
+    new = ldpt.rewrite(plain, in_domain=mix[:1], corpus=mix, output=tmp_path / "new")
+    assert ini_of(new).feature("ClassLM0").options["factor"] == "1"
+    assert ldpt.translate(["d"], config=new) == ["unseen"]
