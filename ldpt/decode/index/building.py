@@ -79,7 +79,7 @@ def arrays_for(features: Features, sentences: Sequence[Sentence], threads: int) 
         frames = _read_tables(tables, sources, lambda _, frames: pl.concat(frames), threads)
         part = {table.name: frame for table, frame in zip(tables, frames, strict=True)}
         for name, array in _pieces(
-            features, lambda _: part, 1, [pl.Series(sorted(words), dtype=pl.String)]
+            features, lambda _: part, 1, [pl.Series(sorted(words), dtype=pl.String)], threads
         ):
             pieces.setdefault(name, []).append(array)
     return {name: np.concatenate(own) if own[1:] else own[0] for name, own in pieces.items()}
@@ -104,7 +104,7 @@ def whole_system(features: Features, scratch: Path, threads: int) -> Pieces:
         _read_tables(tables, None, split, threads)
     words = [words for function in features.functions for words in function.known_words()]
     with bar("Indexing"):
-        yield from _pieces(features, read, 1 << bits, words)
+        yield from _pieces(features, read, 1 << bits, words, threads)
 
 
 def _table_files(features: Features) -> list[_TableFile]:
@@ -155,7 +155,11 @@ def _split(frames: Iterable[pl.DataFrame], bits: int, files: list[Path]) -> None
 
 
 def _pieces(
-    features: Features, read: Callable[[int], _Part], parts: int, words: list[pl.Series]
+    features: Features,
+    read: Callable[[int], _Part],
+    parts: int,
+    words: list[pl.Series],
+    threads: int,
 ) -> Pieces:
     """The vocabulary has the tables' target words and `words`."""
     vocabulary, alignments = vocabulary_of(words), pl.Series(dtype=pl.String)
@@ -166,7 +170,9 @@ def _pieces(
             alignments = pl.concat([alignments, own.unique()]).unique()
     yield "vocabulary", text_array(vocabulary)
     yield "alignments", text_array(alignments)
-    loaded = {function: function.load(vocabulary) for function in features.functions}
+    with ThreadPoolExecutor(threads) as pool:
+        models = pool.map(lambda function: function.load(vocabulary), features.functions)
+        loaded = dict(zip(features.functions, models, strict=True))
     for function, arrays in loaded.items():
         yield from ((array_prefix(function) + name, array) for name, array in arrays.items())
 
