@@ -38,12 +38,15 @@ def _plain_unit(file: CorpusFile, unit: XmlNode, tool: str | None) -> Unit | Non
     """The usual unit, quickly: one text in each of the two languages, and no mark of a draft."""
     texts, sides = ["", ""], file.languages.sides
     for node in unit.children:
-        if type(node) is XmlNode and node.name == "tuv":
-            side = sides.get(node.attributes.get("lang", ""))
-            if side is None or texts[side] or _MACHINE in node.attributes.values():
+        if isinstance(node, str):
+            continue
+        given = node.attributes
+        if node.name == "tuv":
+            side = sides.get(given.get("lang", ""))
+            if side is None or texts[side] or (len(given) > 1 and _MACHINE in given.values()):
                 return None
             texts[side] = segment_text(node.first("seg") or node, tool)
-        elif type(node) is XmlNode and node.attributes.get("type") in _PROPERTIES:
+        elif given.get("type") in _PROPERTIES:
             return None
     is_plain = texts[0] and texts[1] and _MACHINE not in unit.attributes.values()
     return Unit(unit.line, texts[0], texts[1]) if is_plain else None

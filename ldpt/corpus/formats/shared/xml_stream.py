@@ -103,11 +103,7 @@ def placed_units(
 
 
 def _cleaned(path: Path, notes: Tally | None) -> Iterator[bytes]:
-    line = 1
-    for text in _decoded(path):
-        data = _without_controls(text, line, notes)
-        line += data.count(b"\n")
-        yield data
+    return (_without_controls(text, line, notes) for line, text in _decoded(path))
 
 
 def _parsed(builder: "_UnitBuilder", chunks: Iterable[bytes]) -> Iterator[XmlNode]:
@@ -143,22 +139,22 @@ def xml_encoding(path: Path, first: bytes) -> str:
     return encoding
 
 
-def _decoded(path: Path) -> Iterator[str]:
-    """The text in pieces that cut no character reference (XML 1.0, appendix F)."""
+def _decoded(path: Path) -> Iterator[tuple[int, str]]:
+    """The text in pieces that cut no character reference, each after its first line's number."""
     chunks = read_chunks(path, _CHUNK_BYTES)
     first = next(chunks, b"")
     encoding = xml_encoding(path, first)
     line, rest = 1, None
     try:
         for text in codecs.iterdecode(chain([first], chunks), encoding):
-            line += text.count("\n")
             text = _declaration_first(text.removeprefix("\ufeff")) if rest is None else rest + text
             cut = text.rfind("&", -16)
             text, rest = (text, "") if cut < 0 else (text[:cut], text[cut:])
-            yield text
+            yield line, text
+            line += text.count("\n")
     except UnicodeDecodeError as error:
-        raise undecodable(path, line, error) from None
-    yield rest or ""
+        raise undecodable(path, line + (rest or "").count("\n"), error) from None
+    yield line, rest or ""
 
 
 def undecodable(path: Path, first_line: int, error: UnicodeDecodeError) -> InputError:
@@ -239,7 +235,9 @@ class _UnitBuilder:
         node.name = name.rpartition(":")[2] if ":" in name else name
         node.attributes = attributes
         node.children = []
-        if attributes:
+        if len(attributes) == 1 and "xml:lang" in attributes:  # as on each text of a TMX
+            attributes["lang"] = attributes["xml:lang"]
+        elif attributes:
             for key in [*attributes]:
                 if ":" in key:
                     attributes.setdefault(key.rpartition(":")[2], attributes[key])
