@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ldpt.corpus.formats.shared.xml_stream import XmlNode
 from ldpt.corpus.formats.xliff import context_of, flags_of, sentence_marks, trados_segments
+from ldpt.corpus.stored_units import MAX_EMPTY_UNITS
 from ldpt.documents.document import (
     declared_syntax,
     edited,
@@ -17,6 +18,7 @@ from ldpt.documents.document import (
 )
 from ldpt.documents.xliff_codes import CodedText, UnitCodes, is_lock
 from ldpt.documents.xml_file import Edit, XmlFile, with_attributes
+from ldpt.runtime.errors import InputError
 from ldpt.text.languages import bcp_47
 from ldpt.text.menu_keys import KeyStyle
 from ldpt.translation.requests import STAND_IN, Answer, Origin, Request, Room
@@ -62,13 +64,17 @@ class XliffDocument:
         self._places: list[_Place] = []
         self._storage, self.kept = self._file.encoding.removesuffix("-sig"), 0
         requests, texts, has_ours, foreign = list[Request](), list[str](), False, None
-        self.lines, self.goals = list[int](), list[str]()
+        self.lines, self.goals, empty = list[int](), list[str](), 0
         for unit in self._file.units(("trans-unit", "unit", "profiles"), ("xliff",)):
             if unit.name == "profiles":
                 self._storage = re.sub(
                     r".*utf(8|16|32)|.*", _codec, unit.get("storageProfile"), count=1
                 )
                 continue
+            empty = 0 if unit.children else empty + 1
+            if empty > MAX_EMPTY_UNITS:
+                cause = f"more than the limit of {MAX_EMPTY_UNITS:,} units in a row are empty"
+                raise InputError(path, unit.line, cause, "Remove them.")
             stated = _languages(unit)
             self.kept += len(unit.all("segment")) or 1
             if not fits_languages(stated, languages):
@@ -122,7 +128,9 @@ class XliffDocument:
                 found = _outline(target)
                 trados = trados_segments(unit).get(source.get("mid") or None) or node
                 is_copied = is_new or (trados.get("origin") == "source" and not trados.get("conf"))
-                is_open = found in ([], _outline(source) if is_copied else [])
+                # Symfony marks a copy by two underscores before it.
+                copies = [_outline(source) * is_copied, _outline(source, "__")]
+                is_open = not found or found in copies
                 is_wanted = is_wanted and not _is_locked(node, unit, source, trados, flags)
                 if is_wanted and is_open and (target or not is_marked):
                     place.sentences.append(
@@ -225,10 +233,12 @@ def _sentences(node: XmlNode) -> list[tuple[XmlNode, XmlNode | None, bool]]:
     return [(source, target, False)] if source else []
 
 
-def _outline(node: XmlNode | None) -> list[object]:
+def _outline(node: XmlNode | None, prefix: str = "") -> list[object]:
     """An element's content, however its XML is spelt. Blanks alone are none."""
     parts: list[object] = []
-    for is_text, own in groupby(node.children if node else (), lambda c: isinstance(c, str)):
+    for is_text, own in groupby(
+        [*prefix, *node.children] if node else (), lambda c: isinstance(c, str)
+    ):
         if is_text:
             parts.append("".join(map(str, own)))
         else:

@@ -4,14 +4,17 @@ A library that writes a tree again would change quotes, entities and empty eleme
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import accumulate, islice
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import regex
 
-from ldpt.corpus.formats.shared.catalogs import catalog_bytes, past_limit
+from ldpt.corpus.formats.shared.catalogs import catalog_bytes
 from ldpt.corpus.formats.shared.xml_stream import XmlNode, placed_units, undecodable, xml_encoding
 from ldpt.documents.document import edited
+from ldpt.runtime.errors import InputError
+from ldpt.runtime.lines import read_chunks
 
 Edit = tuple[int, int, str]  # the text that replaces a span of the file
 
@@ -24,9 +27,11 @@ class XmlFile:
     """Places count the bytes of the file's text in UTF-8."""
 
     def __init__(self, path: Path) -> None:
+        counts = (chunk.count(b"<") for chunk in islice(read_chunks(path, 1 << 20), 1 << 7))
+        if any(tags > MAX_TAGS for tags in accumulate(counts)):
+            cause = f"the file is larger than the limit of {MAX_TAGS:,} tags"
+            raise InputError(path, None, cause, "Split it, and fill each part.")
         self._path, self._data = path, catalog_bytes(path)
-        if self._data.count(b"<") > MAX_TAGS:
-            raise past_limit(path, f"{MAX_TAGS:,} tags")
         self.encoding = xml_encoding(path, self._data)
         try:
             self._data = self._data.decode(self.encoding).encode()

@@ -145,6 +145,7 @@ UNITS = {
     "a copy spelt otherwise": unit_1(
         f'<source>Open &#120;</source><target «state="new">Open x|{REVIEW}>Ouvrir x»</target>'
     ),
+    "Symfony's copy": unit_1(f"<source>Open</source><target«>__Open| {REVIEW}>Ouvrir»</target>"),
     "a width": unit_1("<source>file</source>", ' maxwidth="6" size-unit="char"'),
     "a width that is enough": unit_1(pair("file", "fichier"), ' maxwidth="7"'),
     "a size": unit_2("<segment><source>editor</source></segment>", ' slr:storageRestriction="0,7"'),
