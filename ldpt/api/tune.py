@@ -1,5 +1,6 @@
 """`ldpt tune`: the weights of a moses.ini, fitted to BLEU on a dev set."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -45,7 +46,9 @@ def tune(
     decoding, system = Decoding.of(rounds, stack, moses, threads), System.open(config)
     decoding.check(ini := system.ini)
     options = CorpusOptions(**reading).following(system.preprocessing)
-    check_languages(ini.path, system.languages, "the command", (options.source, options.target))
+    own = system.languages
+    check_languages(ini.path, own, "the command", (options.source, options.target))
+    options = replace(options, source=options.source or own[0], target=options.target or own[1])
     settings.check_range("--random-seed", random_seed, 0, 2**32)
     if output is None and not is_self_contained(ini.path.parent):
         raise SettingsError(f"{ini.path} is not in a model, so it stays as it is", "Add -o FILE.")

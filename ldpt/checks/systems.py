@@ -12,6 +12,7 @@ from ldpt.decode.features import score_count
 from ldpt.decode.features.joint_model import mixture_of
 from ldpt.lm.arpa import is_binary, read_arpa
 from ldpt.moses import paths
+from ldpt.moses.folders import EXPORT_RECORD
 from ldpt.moses.ini import JOINT_TYPES, Ini
 from ldpt.moses.ini_syntax import Feature
 from ldpt.moses.weights import DEGENERATE_FIX, degenerate_weights
@@ -99,7 +100,8 @@ def _file(job: Job, feature: Feature, key: str) -> Iterator[Problem]:
             f"Correct {key}=. After moving a model of ldpt's, run `ldpt ini` on it.",
         )
     path = paths.locate(feature, key)
-    if not paths.exists(Path(written)):
+    is_exported = feature.value.path.with_name(EXPORT_RECORD).is_file()  # Moses starts there
+    if not (paths.exists(Path(written)) or is_exported):
         cause = f"Moses would not find {written[:300]} from this folder"
         fix = "It reads a relative path from its working directory. Make the path absolute."
         yield _warning(feature, "relative-path", cause, fix)

@@ -34,7 +34,8 @@ class XmlFile:
         self._path, self._data = path, catalog_bytes(path)
         self.encoding = xml_encoding(path, self._data)
         try:
-            self._data = self._data.decode(self.encoding).encode()
+            text, self._data = self._data.decode(self.encoding), b""  # two copies at most
+            self._data = text.encode()
         except UnicodeDecodeError as error:
             raise undecodable(path, 1, error) from None
 

@@ -165,3 +165,9 @@ def test_moses_with_a_joint_model_and_placeholders_is_refused_at_the_start(model
 def test_what_is_made_of_a_private_model_is_private(model, tmp_path):
     model.chmod(0o700)
     assert ldpt.export(model, output=tmp_path / "export").stat().st_mode & 0o777 == 0o700
+
+
+def test_a_tokenised_model_knows_the_languages_of_a_stem_and_its_export_is_sound(corpora, tmp_path):
+    model = ldpt.train(corpora / "seed", output=tmp_path / "model", **LANGUAGES)
+    assert ldpt.tune(corpora / "dev", config=model, rounds=0) == model.path / "moses.ini"
+    assert ldpt.check(ldpt.export(model, output=tmp_path / "export")).is_empty()
