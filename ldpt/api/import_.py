@@ -17,6 +17,7 @@ from ldpt.store.moses_import import store_system
 from ldpt.system.default_ini import default_ini
 from ldpt.system.system import System
 from ldpt.tables.text.word_tables import write_word_tables
+from ldpt.tuning.finishing import needed_elsewhere
 
 
 def import_(
@@ -61,4 +62,6 @@ def import_(
 
     held = [f"{table.file} ({table.entries:,} entries)" for table in tables] + list(found.words)
     log.info("Wrote %s: %s.", output, ", ".join(held))
+    for line in needed_elsewhere(output):
+        log.info("%s", line)
     return Model(output)

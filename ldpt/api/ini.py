@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ldpt.exporters import ini_edits
+from ldpt.exporters.moses2 import follow_edit
 from ldpt.moses import paths
 from ldpt.moses.folders import INI_FILE
 from ldpt.moses.word_alignments import require_word_alignments
@@ -94,5 +95,6 @@ def ini(
     ) as draft:
         draft.write_bytes(document.text.encode())
     accept_edit(target)
+    follow_edit(target)
     log.info("Wrote %s: %s.", target, ", ".join(feature.name for feature in document.features))
     return target

@@ -8,6 +8,7 @@ from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import corpus_files
 from ldpt.decode import settings
 from ldpt.decode.decoding import Decoding
+from ldpt.exporters.moses2 import follow_edit
 from ldpt.moses.folders import INI_FILE, is_self_contained
 from ldpt.runtime.errors import SettingsError
 from ldpt.runtime.files import StrPath, atomic_file
@@ -74,6 +75,7 @@ def tune(
     elif system.home and Path(target).resolve() != system.home / INI_FILE:
         log.info("%s keeps its weights. Use %s in its place, or leave out -o.", system.home, target)
     accept_edit(Path(target))
+    follow_edit(Path(target))
     log.info("Wrote %s. Dev BLEU: %.2f -> %.2f", target, tuned.history[0], tuned.bleu)
     if tuned.bleu < _HOPELESS:
         log.warning(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ldpt.decode.features import score_count
@@ -51,10 +51,20 @@ class Placement:
 
 def reset_ini(model: Path, present: Ini | None) -> Ini:
     """The ini that the model's manifest gives, with any further features of the present one."""
-    ini = default_ini(Manifest.read(model), model)
-    tables = (*TABLE_TYPES, "LexicalReordering")
-    models = _word_models(present) if present and not _word_models(ini) else []
-    ini = with_features_of(ini, present.without(*tables)) if present else ini
+    manifest = Manifest.read(model)
+    if present is None:
+        return default_ini(manifest, model)
+    # The present ini says which of these models is which: a rewritten system may have two.
+    further = (
+        ()
+        if present.of_type("OpSequenceModel") and manifest.command == "rewrite"
+        else manifest.sequence_models
+    )
+    ini = default_ini(replace(manifest, sequence_models=further), model)
+    files = {model / table.file for table in manifest.tables}
+    own = [f for f in present.features if model / f.options.get("path", "") in files]
+    models = [] if _word_models(ini) else _word_models(present)
+    ini = with_features_of(ini, present.without_features(own))
     shared = {m.name: [round(LM_WEIGHT / len(models), 4), 0][: score_count(m)] for m in models}
     return ini.with_weights(shared)
 
@@ -120,8 +130,11 @@ def with_feature_line(ini: Ini, line: str, scores: int = 0) -> Ini:
     if any((new.type, new.options) == (old.type, old.options) for old in ini.features):
         return ini
     if new.type.startswith(TABLE_TYPES):  # an alternative to the other tables
-        path, table = len(ini.sections.get("mapping", [])), len(ini.of_type(*TABLE_TYPES))
-        ini = ini.with_values("mapping", [f"{path} T {table}"])
+        mapping = ini.sections.get("mapping", [])
+        path = len({["0", *value.tokens][-3] for value in mapping if len(value.tokens) > 1})
+        steps = [f"{path} T {len(ini.of_type(*TABLE_TYPES))}"]
+        steps += [f"{path} G {k}" for k in range(len(ini.of_type("Generation")))]
+        ini = ini.with_values("mapping", steps)
     if new.type == "Generation":
         ini = ini.with_values("mapping", [f"0 G {len(ini.of_type(new.type))}"])
     weight = 0 if new.options.get("tuneable") == "false" else new_weight(ini)

@@ -4,19 +4,31 @@ import math
 import re
 from pathlib import Path
 
+from ldpt.moses.folders import EXPORT_RECORD, INI_FILE
 from ldpt.moses.ini import JOINT_TYPES, LANGUAGE_MODEL_TYPES, Ini
 from ldpt.moses.ini_syntax import Feature
-from ldpt.moses.paths import with_ending
-from ldpt.runtime.files import gzip_member
+from ldpt.moses.paths import exists, with_ending
+from ldpt.runtime.files import atomic_file, gzip_member
 from ldpt.runtime.lines import read_blocks
 from ldpt.runtime.progress import log
+from ldpt.system.system import System
 
 MOSES2_INI = "moses2.ini"
 _UNKNOWN = re.compile(rb"(?m)^(\S+)(?=\t<unk>(?:\t\S+)?$)")
 
 
+def follow_edit(file: Path) -> None:
+    """Write the form for Moses2 again, if the file that was edited is the ini of an export."""
+    if (
+        file.name == INI_FILE
+        and file.with_name(MOSES2_INI).is_file()
+        and file.with_name(EXPORT_RECORD).is_file()
+    ):
+        write_moses2_ini(System.open(file, as_written=True).ini, file.parent)
+
+
 def write_moses2_ini(ini: Ini, folder: Path) -> None:
-    """Write `ini`, whose paths are relative to `folder`, into that folder again for Moses2."""
+    """Write the `ini` of the export in `folder` again, for Moses2."""
     if ini.legacy:
         return
     models = ini.of_type(*LANGUAGE_MODEL_TYPES)
@@ -40,7 +52,7 @@ def _with_unknown_cost(
 ) -> str | None:
     """Moses2 has no `oov-feature`. A copy of the model adds its cost to that of <unk> instead."""
     name, shift = model.option("path"), of_unknown / weight / math.log(10)
-    if ".arpa" not in Path(name).suffixes:
+    if ".arpa" not in Path(name).suffixes or not exists(original := folder / Path(name).name):
         log.warning("Moses2 has no oov-feature, so %s lacks that of %s.", MOSES2_INI, model.name)
         return None
 
@@ -48,7 +60,7 @@ def _with_unknown_cost(
         return b"%.7g" % min(float(found[1]) + shift, 0)
 
     copy = f"moses2.{model.name}.arpa.gz"
-    with (folder / copy).open("wb") as sink:
-        for _, block in read_blocks(with_ending(folder / name)):
+    with atomic_file(folder / copy) as draft, draft.open("wb") as sink:
+        for _, block in read_blocks(with_ending(original)):
             sink.write(gzip_member(_UNKNOWN.sub(shifted, block) if b"<unk>" in block else block))
-    return copy
+    return str(Path(name).with_name(copy))

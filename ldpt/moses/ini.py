@@ -77,7 +77,13 @@ class Ini:
             "%s was moved or copied, and is read where it is now. Before Moses reads it, run: "
             "ldpt ini %s",
             file.parent,
-            shlex.quote(str(file.parent)),
+            shlex.quote(
+                str(
+                    file.parent
+                    if file.name == INI_FILE and ini.folder == file.parent.resolve()
+                    else file
+                )
+            ),
         )
         return ini.relocated()
 
@@ -261,16 +267,22 @@ class Ini:
                 ini = ini.with_changed(feature.name, options)
         return ini
 
+    @property
+    def folder(self) -> Path:
+        """Its own folder, or the model or export that has it in a subfolder such as mert-work."""
+        own = self.path.parent.resolve()
+        return next(filter(is_self_contained, (own, own.parent)), own)
+
     def former_folder(self) -> Path | None:
         """Where the ini looks for the first of its phrase tables that has a namesake beside it."""
         tables = (
             Path(f.options["path"]) for f in self.of_type(*TABLE_TYPES) if "path" in f.options
         )
-        return next((t.parent for t in tables if paths.exists(self.path.parent / t.name)), None)
+        return next((t.parent for t in tables if paths.exists(self.folder / t.name)), None)
 
     def relocated(self) -> "Ini":
         """Point the paths below the ini's former folder at the same files in its present one."""
-        folder, former = self.path.parent.resolve(), self.former_folder()
+        folder, former = self.folder, self.former_folder()
 
         def moved(written: str) -> str:
             if former is None or not Path(written).is_relative_to(former):
@@ -313,7 +325,7 @@ def _was_moved(ini: Ini) -> bool:
     An ini that reads another system's tables on purpose is told apart in two ways: it also names a
     file of its own folder, or the folder's moses.ini never named that place.
     """
-    folder = ini.path.parent.resolve()
+    folder = ini.folder
     former = ini.former_folder() if is_self_contained(folder) else None
     if former is None or not former.is_absolute() or former.resolve() == folder:
         return False

@@ -67,6 +67,8 @@ class System:
             return self.manifest.preprocessing
         try:
             record = json.loads((self.home / EXPORT_RECORD).read_bytes())
+            if "preprocessing" not in record and (self.home / INI_FILE).is_file():
+                return Ini.read(self.home / INI_FILE, as_written=True).preprocessing
             return Preprocessing.from_json(record.get("preprocessing"))
         except (ValueError, AttributeError):
             fix = "Export the model again."
@@ -175,7 +177,10 @@ def load(path: StrPath) -> "Model":
     given = Path(path)
     if not (given.is_file() and (".ini" in given.suffixes or given.name == INI_FILE)):
         return Model(path)
-    if (system := System.open(path)).home and system.manifest:
+    system = System.open(path)
+    tables = [system._found(f.options.get("path", "")) for f in system.ini.of_type(*TABLE_TYPES)]
+    stored = system.manifest.tables if system.manifest else ()
+    if system.home and any(system.home / table.file in tables for table in stored):
         return Model(system.home)
     fix = "Give a folder that ldpt wrote. `ldpt import` makes one from Moses tables."
     raise InputError(path, None, "its phrase table is not that of an ldpt model", fix)

@@ -168,6 +168,13 @@ def _read_from(ini: Ini, root: Path, folders: Sequence[Path]) -> Ini:
     return Ini(folders[-1] / INI_FILE, ini.with_paths(moved).lines)
 
 
+def needed_elsewhere(model: StrPath) -> list[str]:
+    """A line that names the files of other folders that a model's ini needs, if there are any."""
+    outside = System.open(model).outside(Path(model)) if Path(model, INI_FILE).is_file() else []
+    names = ", ".join(map(str, outside))
+    return [f"It needs files outside its folder, which `ldpt export` copies: {names}"] * bool(names)
+
+
 def say_what_was_made(manifest: Manifest, output: StrPath) -> None:
     """The end of a closing summary: the scores, the times, and what to run next."""
     tuning, lines = manifest.summary.get("tuning", {}), list[str]()
@@ -180,9 +187,7 @@ def say_what_was_made(manifest: Manifest, output: StrPath) -> None:
     elif tuning:
         defaults = "" if manifest.command == "rewrite" else " are defaults and"
         lines.append(f"The weights{defaults} were not tuned, as {tuning['skipped']}.")
-    if outside := System.open(output).outside(Path(output)):
-        names = ", ".join(map(str, outside))
-        lines.append(f"It needs files outside its folder, which `ldpt export` copies: {names}")
+    lines += needed_elsewhere(output)
     stages = manifest.summary.get("seconds", {}).items()
     if long := [f"{name} {seconds:.0f} s" for name, seconds in stages if seconds > _SHORTEST_STAGE]:
         lines.append(f"Time: {', '.join(long)}.")

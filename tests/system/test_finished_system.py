@@ -171,3 +171,45 @@ def test_a_tokenised_model_knows_the_languages_of_a_stem_and_its_export_is_sound
     model = ldpt.train(corpora / "seed", output=tmp_path / "model", **LANGUAGES)
     assert ldpt.tune(corpora / "dev", config=model, rounds=0) == model.path / "moses.ini"
     assert ldpt.check(ldpt.export(model, output=tmp_path / "export")).is_empty()
+
+
+def test_a_reset_keeps_a_further_table_and_both_models_of_operations(model, tmp_path):
+    mine = shutil.copy(model / "phrase-table.gz", tmp_path / "mine.gz")
+    ldpt.ini(model, features=f"PhraseDictionaryMemory name=Mine num-features=10 path={mine}")
+    steps = [value.text for value in Ini.read(ldpt.ini(model, reset=True)).sections["mapping"]]
+    assert steps == ["0 T 0", "0 G 0", "1 T 1", "1 G 0"]
+    new = ldpt.rewrite(model, in_domain=[("a", "b", "0-0")], output=tmp_path / "new")
+    found = Ini.read(ldpt.ini(new, reset=True)).of_type("OpSequenceModel")
+    assert [f.options["path"] for f in found] == [f"{m}/osm.arpa.gz" for m in (model, new.path)]
+
+
+def test_the_form_for_moses2_follows_an_edit_of_the_export(model, tmp_path):
+    export = ldpt.export(model, output=tmp_path / "export")
+    ldpt.ini(export, weights={"Distortion0": [0.5]})
+    assert Ini.read(export / "moses2.ini").weights["Distortion0"] == (0.5,)
+
+
+def test_an_ini_in_a_subfolder_moves_with_its_model(model, tmp_path):
+    (model / "mert-work").mkdir()
+    shutil.copy(model / "moses.ini", model / "mert-work")
+    copy = shutil.copytree(model, tmp_path / "copy")
+    assert ldpt.load(copy / "mert-work/moses.ini").path == copy
+
+
+def test_an_ini_with_another_phrase_table_is_not_taken_for_the_model(model, tmp_path):
+    shutil.copy(model / "phrase-table.gz", tmp_path / "mine.gz")
+    ini = Ini.read(model).with_changed("TranslationModel0", {"path": tmp_path / "mine.gz"})
+    ini.write(tmp_path / "mine.ini")
+    with pytest.raises(ldpt.InputError, match="not that of an ldpt model"):
+        ldpt.export(tmp_path / "mine.ini", output=tmp_path / "export", top=1)
+
+
+def test_an_export_whose_record_lacks_the_preprocessing_finds_it_in_its_ini(model, tmp_path):
+    export = ldpt.export(model, output=tmp_path / "export")
+    rewritten, raw = (
+        shutil.copy(export / "moses.ini", export / "mert.ini"),
+        System.open(model).preprocessing,
+    )
+    (export / "export.json").write_text("{}")
+    Ini.read(export).with_preprocessing(raw).write(export / "moses.ini")
+    assert System.open(rewritten).preprocessing == raw
