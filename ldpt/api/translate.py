@@ -52,10 +52,12 @@ def translate(
 
 
 def translate_file(
-    file: StrPath,
+    file: Paths,
     *,
     config: StrPath,
-    output: StrPath,
+    output: StrPath | None = None,
+    in_place: bool = False,
+    redo_fuzzy: bool = False,
     stack: int = settings.STACK,
     glossary: Paths = (),
     tm: Corpus | Sequence[Corpus] = (),
@@ -68,7 +70,11 @@ def translate_file(
     """Write a PO or XLIFF file again as `output`, with its untranslated messages filled.
 
     All but the seed's own translations are marked for review, and nothing else in the file
-    changes. The model must be made from raw text. The other arguments are those of `translate`.
+    changes. `redo_fuzzy` also drafts the messages that `msgmerge --previous` guessed.
+
+    `file` may be a folder, or a list of files and folders; `output` is then a folder. `in_place`
+    writes each file back instead. The model must be made from raw text. The other arguments are
+    those of `translate`.
     """
     translator = TextTranslator(
         config=config,
@@ -81,7 +87,7 @@ def translate_file(
         moses=moses,
         threads=threads,
     )
-    return translator.file(file, output, force=force)
+    return translator.files(file, output, in_place=in_place, redo_fuzzy=redo_fuzzy, force=force)
 
 
 class Translator:
@@ -116,10 +122,25 @@ class Translator:
             resident=True,
         )
 
+    @property
+    def languages(self) -> tuple[str, str]:
+        """The codes of the source and the target language, or "" where the model states none."""
+        return self._translator.languages
+
     def translate(self, sentences: Iterable[str]) -> list[str]:
         """One translation for each sentence."""
         return list(self._translator.lines(sentences, "sentences"))
 
-    def translate_file(self, file: StrPath, *, output: StrPath, force: bool = False) -> FilledFile:
+    def translate_file(
+        self,
+        file: Paths,
+        *,
+        output: StrPath | None = None,
+        in_place: bool = False,
+        redo_fuzzy: bool = False,
+        force: bool = False,
+    ) -> FilledFile:
         """Do what `ldpt.translate_file` does."""
-        return self._translator.file(file, output, force=force)
+        return self._translator.files(
+            file, output, in_place=in_place, redo_fuzzy=redo_fuzzy, force=force
+        )

@@ -9,9 +9,13 @@ from ldpt.runtime.progress import log
 
 
 @click.command("translate")
-@click.argument("file", required=False)
+@click.argument("files", nargs=-1, metavar="[FILE]...")
 @decoding_options.config
-@click.option("-o", "--output", metavar="FILE", help="Where to write the translated FILE.")
+@click.option("-o", "--output", metavar="PATH", help="The file to write; for several, the folder.")
+@click.option("--in-place", is_flag=True, help="Write each FILE back, in place of -o.")
+@click.option(
+    "--redo-fuzzy", is_flag=True, help="Also draft the messages that msgmerge --previous guessed."
+)
 @click.option(
     "--glossary", multiple=True, metavar="FILE", help="Force the terms of a CSV, TSV or TBX file."
 )
@@ -31,20 +35,29 @@ from ldpt.runtime.progress import log
 @options.force
 @options.threads
 def command(
-    file: str | None, output: str | None, force: bool, interactive: bool, **settings: Any
+    files: tuple[str, ...],
+    output: str | None,
+    in_place: bool,
+    redo_fuzzy: bool,
+    force: bool,
+    interactive: bool,
+    **settings: Any,
 ) -> None:
-    """Translate standard input, one sentence a line, or fill a PO or XLIFF FILE."""
+    """Translate standard input, one sentence a line, or fill PO and XLIFF files or folders."""
     from ldpt.decode.texts import STDIN, byte_lines, decoded_line, stream_lines
     from ldpt.documents.translator import TextTranslator
 
-    if (file is None) != (output is None) or (file and interactive):
+    if (output is not None) + in_place != bool(files) or (interactive if files else redo_fuzzy):
         raise SettingsError(
-            "FILE and -o go together, and not with --interactive",
-            "Give a catalog as `fr.po -o new.po`, or plain text on standard input.",
+            "FILE goes with either -o or --in-place, and not with --interactive"
+            if files or not redo_fuzzy
+            else "--redo-fuzzy needs a FILE",
+            "Give catalogs as `fr.po -o new.po` or as `po/ --in-place`, or plain text on "
+            "standard input.",
         )
     translator = TextTranslator(resident=interactive, **settings)
-    if file is not None and output is not None:
-        translator.file(file, output, force=force)
+    if files:
+        translator.files(files, output, in_place=in_place, redo_fuzzy=redo_fuzzy, force=force)
         return
     if not interactive:
         decoding_options.print_lines(

@@ -26,7 +26,7 @@ class FolderContents:
 
 def folder_contents(folder: Path, options: CorpusOptions) -> FolderContents:
     """Sort the files of a folder into corpora and others. Hidden ones and ldpt's own are unseen."""
-    files = [] if _is_of_a_model(folder) else sorted(_files(folder))
+    files = [] if _is_of_a_model(folder) else sorted(visible_files(folder))
     corpora, ignored = [], []
     for path in files:
         if roles := _corpus_at(path, options):
@@ -51,7 +51,9 @@ def _is_of_a_model(folder: Path) -> bool:
     return any(path.name == "store" and (path / "manifest.json").exists() for path in near)
 
 
-def _files(folder: Path) -> Iterator[Path]:
+def visible_files(folder: Path) -> Iterator[Path]:
+    """The files in and below a folder, without hidden ones and those of ldpt's outputs."""
+
     def refuse(error: OSError) -> None:
         raise InputError(
             error.filename, None, f"cannot be read: {error.strerror}", "Check the path."

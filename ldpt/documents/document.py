@@ -6,6 +6,7 @@ from typing import AnyStr, Protocol
 
 import regex
 
+from ldpt.corpus.formats.shared.units import OtherLanguagesError
 from ldpt.runtime.errors import InputError
 from ldpt.text.format_strings import declared_formats
 from ldpt.text.languages import with_defaults
@@ -19,6 +20,7 @@ class Document(Protocol):
     requests: list[Request]  # the untranslated messages
     lines: list[int]  # the line of each
     goals: list[str]  # the target language that the file states for each, if it does
+    guessed: list[bool]  # whether each has a tool's guess, which its answer is to replace
     kept: int  # how many messages have a translation already, or are not to get one
 
     def filled(self, answers: Sequence[Answer]) -> bytes:
@@ -83,7 +85,7 @@ def language_error(path: Path, stated: Sequence[str], model: Sequence[str]) -> I
     origin, goal = (
         f" {w} {s:.40}" if s else "" for w, s in zip(("from", "into"), stated, strict=True)
     )
-    return InputError(
+    return OtherLanguagesError(
         path,
         None,
         f"the file is to be translated{origin}{goal}, but the model translates from {model[0]} "

@@ -25,6 +25,7 @@ from ldpt.translation.requests import Answer, Origin, Request, Room
 _Edit = tuple[int, int, str]
 
 _CODE_BLOCK = re.compile(r"(?im)^#\. type: (?:fenced code block|code fence|verbatim)")  # of po4a
+_REPLACED = "#. ldpt replaced:"  # msgmerge drops such comments at the next release
 _ESCAPES = str.maketrans(
     {
         character: f"\\{name}"
@@ -34,36 +35,58 @@ _ESCAPES = str.maketrans(
 
 
 class PoDocument:
-    """A PO file or a template. An entry that has any text, even a fuzzy one, is left alone."""
+    """A PO file or a template. Only empty texts are filled, and with `redo` msgmerge's guesses."""
 
-    def __init__(self, path: Path, languages: Sequence[str]) -> None:
+    def __init__(self, path: Path, languages: Sequence[str], redo: bool = False) -> None:
         self._catalog = catalog = load_po(path)
         stated = catalog.header.get("x-source-language", ""), catalog.header.get("language", "")
         if not fits_languages(stated, languages):
             raise language_error(path, stated, languages)
         entries = list(catalog.entries())
-        self._entries = [e for e in entries if _is_open(e, catalog.text)]
         self._language = stated[1] if is_stated(stated[1]) else posix_locale(languages[1])
-        self._plural_forms = plural_header(catalog.header.get("plural-forms", ""), self._language)
+        # Many a template has the rule of its source language.
+        is_template = not (is_stated(stated[1]) or any(any(entry.msgstr) for entry in entries))
+        rule = "" if is_template else catalog.header.get("plural-forms", "")
+        self._plural_forms = plural_header(rule, self._language)
         self._rare = rare_forms(self._plural_forms)
+        self._entries, self.guessed, others = list[PoEntry](), list[bool](), list[int]()
+        for entry in entries:
+            comments = _comments(entry, catalog.text)
+            if _is_locked(entry, comments):
+                continue
+            is_fuzzy = redo and "fuzzy" in entry.flags and any(entry.msgstr)
+            has_previous = catalog.text.startswith("#|", entry.keyword_at)
+            is_guess = is_fuzzy and has_previous and _REPLACED not in comments
+            has_gap = "" in entry.msgstr and len(entry.msgstr) == len(self._rare)
+            if is_guess or has_gap or not any(entry.msgstr):
+                self._entries.append(entry)
+                self.guessed.append(is_guess)
+            elif is_fuzzy and not has_previous:
+                others.append(entry.line)
         marker = catalog.header.get("x-accelerator-marker", "")
         self._keys = KeyStyle.of([entry.msgid for entry in entries], marker)
         self.goals = [stated[1]] * len(self._entries)
         self.requests = list(map(self._request, self._entries))
         self.lines = [entry.line for entry in self._entries]
         self.kept = len(entries) - len(self._entries)
-        if partial := [entry.line for entry in entries if any(entry.msgstr) and "" in entry.msgstr]:
+        if others:
             log.warning(
-                "%s:%d: %s messages have only some of their plural forms, and stay as they are.",
-                *(path, partial[0], f"{len(partial):,}"),
+                "%s:%d: %s fuzzy message(s) have no previous source, so they may be a person's, "
+                "and stay as they are.\n  Merge with `msgmerge --previous`, or empty all fuzzy "
+                "messages with `msgattrib --clear-fuzzy --empty`.",
+                *(path, others[0], f"{len(others):,}"),
             )
 
     def filled(self, answers: Sequence[Answer]) -> bytes:
         text, newline = self._catalog.text, line_end(self._catalog.text)
-        pairs = zip(self._entries, answers, strict=True)
-        edits = [
-            edit for e, answer in pairs if answer.texts for edit in _edits(text, e, answer, newline)
-        ]
+        edits = list[_Edit]()
+        for entry, answer, is_guess in zip(self._entries, answers, self.guessed, strict=True):
+            if answer.texts and is_guess:
+                edits += _note_of_guess(text, entry, newline)
+            elif answer.texts and any(entry.msgstr):  # only the missing plural forms are new
+                forms = zip(entry.msgstr, answer.texts, strict=True)
+                answer = answer._replace(texts=tuple(old or new for old, new in forms))
+            edits += _edits(text, entry, answer, newline) if answer.texts else ()
         edits[:0] = self._header_edits(newline) if edits else ()
         return edited(text, edits).encode(self._catalog.charset)
 
@@ -114,16 +137,26 @@ class PoDocument:
         return [(*entry.msgstr_span, msgstr)] if fields else []
 
 
-def _is_open(entry: PoEntry, text: str) -> bool:
-    if any(entry.msgstr) or entry.msgid.lower() in SLOTS or "read-only" in entry.flags:
-        return False
-    comments = text[max(text.rfind("\nmsgstr", 0, entry.keyword_at), 0) : entry.keyword_at]
-    return not _CODE_BLOCK.search(comments)
+def _comments(entry: PoEntry, text: str) -> str:
+    return text[max(text.rfind("\nmsgstr", 0, entry.keyword_at), 0) : entry.keyword_at]
+
+
+def _is_locked(entry: PoEntry, comments: str) -> bool:
+    is_marked = entry.msgid.lower() in SLOTS or "read-only" in entry.flags
+    return is_marked or bool(_CODE_BLOCK.search(comments))
+
+
+def _note_of_guess(text: str, entry: PoEntry, newline: str) -> Iterator[_Edit]:
+    """Keep the text that a draft replaces, since it is a person's for the previous source."""
+    above = re.search(r"(?m)(?:^#[:,=].*\n)*\Z", _comments(entry, text))  # places and flags
+    at = entry.keyword_at - len(above[0] if above else "")
+    forms = (form.translate(_ESCAPES) for form in dict.fromkeys(entry.msgstr) if form)
+    yield at, at, "".join(f'{_REPLACED} "{form}"{newline}' for form in forms)
 
 
 def _edits(text: str, entry: PoEntry, answer: Answer, newline: str) -> Iterator[_Edit]:
     """Of several lines of flags, gettext reads only the last."""
-    if answer.origin is not Origin.STORED:
+    if answer.origin is not Origin.STORED or any(entry.msgstr):
         if entry.flags_at is None:
             yield entry.keyword_at, entry.keyword_at, f"#, fuzzy{newline}"
         elif "fuzzy" not in re.split(

@@ -17,12 +17,12 @@ from ldpt.decode.index.arrays import SystemIndex
 from ldpt.decode.index.cache import whole_arrays
 from ldpt.decode.n_best import in_parts
 from ldpt.decode.switches import Switches
+from ldpt.documents.file_sets import FileSet
 from ldpt.documents.filling import FilledFile, fill, open_document
 from ldpt.moses.ini import JOINT_TYPES
 from ldpt.moses.weights import warn_if_degenerate
 from ldpt.runtime.errors import InputError, SettingsError
-from ldpt.runtime.files import COMPRESSED, Paths, StrPath, as_paths
-from ldpt.runtime.outputs import output_file
+from ldpt.runtime.files import Paths, StrPath, as_paths
 from ldpt.runtime.progress import log
 from ldpt.system.system import System
 from ldpt.text.preprocessing import RAW_VERSION, protecting
@@ -73,7 +73,7 @@ class TextTranslator:
             texts.chosen_preprocessing(system.preprocessing, raw, ini.path), protect
         )
         options = CorpusOptions().following(system.preprocessing)
-        self._languages = options.source or "", (record and record.variety) or options.target or ""
+        self.languages = options.source or "", (record and record.variety) or options.target or ""
         memories = [] if isinstance(tm, list | tuple) and not tm else as_corpora(tm)
         self._inputs: list[StrPath] = [*system.files, *as_paths(glossary)]
         self._inputs += corpus_files(memories, options)
@@ -136,20 +136,26 @@ class TextTranslator:
             if sizes is not None:
                 sizes += map(_words, part)
 
-    def file(self, path: StrPath, output: StrPath, *, force: bool) -> FilledFile:
-        """Write a PO or XLIFF file again as `output`, with its untranslated messages filled."""
+    def files(
+        self,
+        paths: Paths,
+        output: StrPath | None,
+        *,
+        in_place: bool,
+        redo_fuzzy: bool,
+        force: bool,
+    ) -> FilledFile:
+        """Fill the untranslated messages of PO and XLIFF files, and of folders of them."""
         if self._messages is None:
             fix = "Leave out --n-best." if self._n_best else _BUILD_RAW
             raise SettingsError("a file needs raw text in and readable text out", fix)
-        if Path(output).suffix.lower() in (*COMPRESSED, ".mo"):
-            cause = f"{output} would be plain text, whatever its name says"
-            raise SettingsError(cause, "Write a .po or .xlf file, and compile or compress that.")
-        with output_file(output, inputs=[path, *self._inputs], force=force) as draft:
-            document = open_document(Path(path), self._languages)
-            contents, summary = fill(document, self._messages, str(path), self._languages[1])
-            draft.write_bytes(contents)
-        log.info("Wrote %s.", output)
-        return summary
+        if in_place == (output is not None) or not as_paths(paths):
+            fix = "Give catalogs as `fr.po -o new.po` or as `po/ --in-place`."
+            raise SettingsError("FILE goes with either -o or --in-place", fix)
+        files = FileSet(output, force, list(self._inputs))
+        opener = partial(open_document, languages=self.languages, redo_fuzzy=redo_fuzzy)
+        files.read(as_paths(paths), opener, self.languages[1])
+        return fill(files, self._messages, self.languages[1])
 
     def _translated(self, part: list[str], name: str, first: int) -> Iterable[str]:
         if self._token_lines and self._n_best:

@@ -53,13 +53,18 @@ class _Place:
     node: XmlNode
     unit: XmlNode  # the node itself, or the <unit> around it
     sentences: list[_Sentence] = field(default_factory=list)
+    is_guess: bool = False  # whether its target is a fuzzy match that is to be replaced
     others: Origin = Origin.STORED  # how far its further sentences can be trusted
 
 
 class XliffDocument:
-    """An XLIFF file. A target that is missing, empty or an unconfirmed copy is filled."""
+    """An XLIFF file. A target that is missing, empty or an unconfirmed copy is filled.
 
-    def __init__(self, path: Path, languages: Sequence[str]) -> None:
+    With `redo`, so is an unconfirmed fuzzy match, which then moves to an <alt-trans>.
+    """
+
+    def __init__(self, path: Path, languages: Sequence[str], redo: bool = False) -> None:
+        self._redo, self.guessed = redo, list[bool]()
         self._file, self._language = XmlFile(path), bcp_47(languages[1])
         self._places: list[_Place] = []
         self._storage, self.kept = self._file.encoding.removesuffix("-sig"), 0
@@ -86,6 +91,7 @@ class XliffDocument:
                 self.kept -= 1
                 requests += found
                 self.lines += [place.node.line] * len(found)
+                self.guessed += [place.is_guess] * len(found)
                 self.goals += [stated[1]] * len(found)
         if foreign and not has_ours:
             raise language_error(path, foreign, languages)
@@ -116,6 +122,7 @@ class XliffDocument:
         ]
         for node in parts or [unit]:
             place, state = _Place(node, unit), _state(node)
+            place.is_guess = self._redo and _is_fuzzy_match(node)
             is_new = state in _NEW or (node is not unit and not state)
             for source, target, is_marked in _sentences(node):
                 content = codes.read(source)
@@ -130,7 +137,7 @@ class XliffDocument:
                 is_copied = is_new or (trados.get("origin") == "source" and not trados.get("conf"))
                 # Symfony marks a copy by two underscores before it.
                 copies = [_outline(source) * is_copied, _outline(source, "__")]
-                is_open = not found or found in copies
+                is_open = not found or found in copies or place.is_guess
                 is_wanted = is_wanted and not _is_locked(node, unit, source, trados, flags)
                 if is_wanted and is_open and (target or not is_marked):
                     place.sentences.append(
@@ -169,6 +176,11 @@ class XliffDocument:
             given["xml:space"] = original.get("xml:space")
         if (target and target.get("xml:lang")) or place.unit.inherited("xml:lang"):
             given["xml:lang"] = _languages(place.unit)[1] or self._language
+        if target and place.is_guess:
+            start, *_, end = file.places(target)
+            tag = file.tag(target).removesuffix(target.name) + "alt-trans"
+            old = file.text(start, end)
+            yield end, end, f'<{tag} alttranstype="previous-version">{old}</{tag}>'
         if target and place.sentences[0].target:
             yield file.with_attributes(target, given)
             yield from (self._replaced(s.target, xml, {}) for s, xml in done if s.target)
@@ -219,6 +231,13 @@ def _languages(unit: XmlNode) -> tuple[str, str]:
 def _state(node: XmlNode) -> str:
     """XLIFF 1.2 has it on the target, and XLIFF 2 on the segment."""
     return (node.first("target") or node).get("state") or node.get("state")
+
+
+def _is_fuzzy_match(node: XmlNode) -> bool:
+    """Whether a tool put in the translation of a similar source, and nobody has confirmed it."""
+    target, state = node.first("target"), _state(node)
+    is_match = target is not None and target.get("state-qualifier") == "fuzzy-match"
+    return is_match and bool(_outline(target)) and (state in ("", "new") or "needs-" in state)
 
 
 def _sentences(node: XmlNode) -> list[tuple[XmlNode, XmlNode | None, bool]]:
