@@ -20,7 +20,7 @@ for source in AndroidResourceFile.parsefile(template).units:
         strings.addunit(unit := AndroidResourceUnit(source.getid()))
         text = texts[source.getid()]
         if isinstance(text, multistring):  # Android's "other" may come after gettext's last form
-            missing = len(unit.get_plural_tags()) - len(text.strings)
+            missing = len(strings.get_plural_tags()) - len(text.strings)
             text = multistring([*text.strings, *text.strings[-1:] * missing])
         unit.target = text
 Path(output).parent.mkdir(parents=True, exist_ok=True)
