@@ -34,6 +34,7 @@ COMMANDS = (
     "lookup",
     "report",
     "translate",
+    "serve",
     "tune",
     "rescore",
     "evaluate",

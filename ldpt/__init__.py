@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from ldpt.api.rewrite import rewrite as rewrite
     from ldpt.api.select import Selection as Selection
     from ldpt.api.select import select as select
+    from ldpt.api.serve import serve as serve
     from ldpt.api.train import train as train
     from ldpt.api.translate import Translator as Translator
     from ldpt.api.translate import translate as translate
@@ -59,6 +60,7 @@ _HOMES = {
     "rewrite": "ldpt.api.rewrite",
     "select": "ldpt.api.select",
     "Selection": "ldpt.api.select",
+    "serve": "ldpt.api.serve",
     "train": "ldpt.api.train",
     "rescore": "ldpt.api.rescore",
     "experiment": "ldpt.api.experiment",

@@ -1,0 +1,1 @@
+"""The HTTP server of `ldpt serve`, which speaks LibreTranslate's API."""
