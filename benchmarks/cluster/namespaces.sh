@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: bash benchmarks/namespaces.sh WORK MIX ADAPT-OPTIONS...
+# Usage: bash benchmarks/cluster/namespaces.sh WORK MIX ADAPT-OPTIONS...
 #
 # Runs `ldpt adapt` alone, on two Dask workers, and on two of which one is killed, and compares the
 # tables' bytes. The scheduler and each worker have a network namespace of their own, joined by
