@@ -7,6 +7,7 @@ from ldpt.decode import settings
 from ldpt.documents.filling import FilledFile
 from ldpt.documents.translator import TextTranslator
 from ldpt.runtime.files import Paths, StrPath
+from ldpt.teacher.draft_files import Drafts
 
 
 def translate(
@@ -21,6 +22,9 @@ def translate(
     tm: Corpus | Sequence[Corpus] = (),
     no_tm: bool = False,
     protect: str | Sequence[str] = (),
+    teacher: StrPath | None = None,
+    no_teacher: bool = False,
+    drafts: Drafts | None = None,
     moses: StrPath | None = None,
     threads: int | None = None,
 ) -> list[str]:
@@ -34,6 +38,10 @@ def translate(
     The terms of each `glossary` are forced. A raw sentence that the model's seed holds comes back
     as stored, unless `no_tm` is set, and so does one that a corpus of `tm` holds. Raw text that
     matches a regular expression of `protect` is not translated.
+
+    A model's teacher is used unless `no_teacher` is set. `teacher` says where it is now, or lets it
+    be downloaded. `drafts` are another translator's translations: a file, or one string for each
+    sentence. They are used in place of the teacher.
     """
     translator = TextTranslator(
         config=config,
@@ -45,10 +53,12 @@ def translate(
         tm=tm,
         no_tm=no_tm,
         protect=protect,
+        teacher=teacher,
+        no_teacher=no_teacher or drafts is not None,
         moses=moses,
         threads=threads,
     )
-    return list(translator.all_of(sentences, "sentences"))
+    return list(translator.all_of(sentences, "sentences", drafts))
 
 
 def translate_file(
@@ -63,6 +73,8 @@ def translate_file(
     tm: Corpus | Sequence[Corpus] = (),
     no_tm: bool = False,
     protect: str | Sequence[str] = (),
+    teacher: StrPath | None = None,
+    no_teacher: bool = False,
     moses: StrPath | None = None,
     force: bool = False,
     threads: int | None = None,
@@ -84,6 +96,8 @@ def translate_file(
         tm=tm,
         no_tm=no_tm,
         protect=protect,
+        teacher=teacher,
+        no_teacher=no_teacher,
         moses=moses,
         threads=threads,
     )
@@ -108,6 +122,8 @@ class Translator:
         tm: Corpus | Sequence[Corpus] = (),
         no_tm: bool = False,
         protect: str | Sequence[str] = (),
+        teacher: StrPath | None = None,
+        no_teacher: bool = False,
         threads: int | None = None,
     ) -> None:
         self._translator = TextTranslator(
@@ -118,6 +134,8 @@ class Translator:
             tm=tm,
             no_tm=no_tm,
             protect=protect,
+            teacher=teacher,
+            no_teacher=no_teacher,
             threads=threads,
             resident=True,
         )
@@ -127,9 +145,9 @@ class Translator:
         """The codes of the source and the target language, or "" where the model states none."""
         return self._translator.languages
 
-    def translate(self, sentences: Iterable[str]) -> list[str]:
+    def translate(self, sentences: Iterable[str], *, drafts: Drafts | None = None) -> list[str]:
         """One translation for each sentence."""
-        return list(self._translator.lines(sentences, "sentences"))
+        return list(self._translator.lines(sentences, "sentences", drafts=drafts))
 
     def translate_file(
         self,

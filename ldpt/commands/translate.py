@@ -24,6 +24,10 @@ from ldpt.runtime.progress import log
 )
 @click.option("--no-tm", is_flag=True, help="Do not reuse the translations of the model's seed.")
 @corpus_options.protect
+@decoding_options.own_teacher
+@click.option(
+    "--drafts", metavar="FILE", help="Another translator's translations, line for line, to improve."
+)
 @decoding_options.stack
 @click.option("--n-best", type=int, metavar="N", help="Print n-best lists in Moses's format.")
 @click.option("--distinct", is_flag=True, help="List each translation only once.")
@@ -41,6 +45,7 @@ def command(
     redo_fuzzy: bool,
     force: bool,
     interactive: bool,
+    drafts: str | None,
     **settings: Any,
 ) -> None:
     """Translate standard input, one sentence a line, or fill PO and XLIFF files or folders."""
@@ -55,13 +60,16 @@ def command(
             "Give catalogs as `fr.po -o new.po` or as `po/ --in-place`, or plain text on "
             "standard input.",
         )
+    if drafts and (files or interactive):
+        raise SettingsError("--drafts goes with standard input, not with FILE or --interactive")
+    settings["no_teacher"] |= bool(drafts)
     translator = TextTranslator(resident=interactive, **settings)
     if files:
         translator.files(files, output, in_place=in_place, redo_fuzzy=redo_fuzzy, force=force)
         return
     if not interactive:
         decoding_options.print_lines(
-            translator.all_of(stream_lines(sys.stdin.buffer, STDIN), STDIN)
+            translator.all_of(stream_lines(sys.stdin.buffer, STDIN), STDIN, drafts)
         )
         return
     log.info("Ready. Type a sentence on each line, and Ctrl-D to end.")

@@ -1,10 +1,11 @@
 """A system loaded for certain sentences, which can then be translated under any weights."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from functools import cache, lru_cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,12 +13,14 @@ from ldpt.decode.constraints import constraints_of
 from ldpt.decode.derivations import Derivations, best_derivations
 from ldpt.decode.entries import COPIED, Entries, joined_ranges
 from ldpt.decode.feature_vector import Features
+from ldpt.decode.features.phrase_table import PhraseTableFeature
 from ldpt.decode.graph import NONE, Graph, new_graph
 from ldpt.decode.index.arrays import SystemIndex
 from ldpt.decode.index.building import arrays_for
 from ldpt.decode.index.cache import existing_arrays
 from ldpt.decode.input_entries import look_up
 from ldpt.decode.n_best import Candidates, Line, Weights, span_text
+from ldpt.decode.offers import with_offers
 from ldpt.decode.search import search
 from ldpt.decode.sentence import Sentence, Translation
 from ldpt.decode.texts import as_sentences
@@ -30,6 +33,17 @@ R = TypeVar("R")
 _Points = list[tuple[int, int]]
 
 _BATCH = 8  # sentences in a thread's task
+
+
+class Alternatives(NamedTuple):
+    """A sentence's best translations, and then its options. Scores are for weights of size 1."""
+
+    words: Array  # of all in a row, as numbers for `Decoder.spell`
+    cuts: Array
+    totals: Array  # [translations]
+    spans: Array  # [options]: the start and end in the source. Those of a span stand together
+    estimates: Array  # [options]
+    table_values: Array  # [options, scores of the first table]: their logarithms
 
 
 class Decoder:
@@ -55,14 +69,21 @@ class Decoder:
         self._index = index or SystemIndex(
             features, existing_arrays(features) or arrays_for(features, self._sentences, threads)
         )
-        self._found = look_up(self._index, self._sentences)
-        self._spell = self._found.output_words.spell
+        self._plain = look_up(self._index, self._sentences)
+        self._found = with_offers(self._index, self._plain, self._sentences)
+        self.spell = self._found.output_words.spell
+
+    def offering(self, sentences: Sequence[Sentence]) -> "Decoder":
+        """A decoder for the same sentences with other offers, which must have no new words."""
+        other = copy(self)
+        other._found = with_offers(self._index, self._plain, sentences)
+        return other
 
     def translations(self, weights: Weights, rows: range) -> list[str]:
         """The best translation of each sentence, as tokens joined by blanks."""
 
         def text(_: int, options: Entries, found: Derivations) -> str:
-            return " ".join(self._spell(_target_words(options, found)[0]))
+            return " ".join(self.spell(_target_words(options, found)[0]))
 
         return list(self._decode(weights, rows, 1, False, text))
 
@@ -94,6 +115,33 @@ class Decoder:
         counts = {name: part.stop - part.start for name, part in tuned.items()}
         return counts, list(self._decode(weights, rows, count, True, keep))
 
+    def alternatives(
+        self, batches: Iterable[list[int]], count: int
+    ) -> Iterator[tuple[list[int], list[Alternatives]]]:
+        """For each batch of sentences, their `count` best translations and their options."""
+        features, options = self._features, self._options({})
+        size, first = features.size_of(features.weights), options.model.first_options
+        table = features.function(PhraseTableFeature).columns[0]
+
+        def gather(row: int, entries: Entries, found: Derivations) -> Alternatives:
+            phrases = options.spans[self._starts[row] : self._starts[row + 1]]
+            starts, further = np.nonzero(phrases != NONE)
+            phrases = phrases[starts, further]
+            own, cuts = joined_ranges(first[phrases], first[phrases + 1])
+            places, ends = joined_ranges(entries.offsets[own], entries.offsets[own + 1])
+            words, listed = _target_words(entries, found)
+            return Alternatives(
+                np.append(words, entries.output_words[places]),
+                np.append(listed, len(words) + ends[1:]),
+                found.totals / size,
+                np.column_stack((starts, starts + further + 1)).repeat(np.diff(cuts), axis=0),
+                options.model.options["estimate"][own] / size,
+                entries.values[own, table],
+            )
+
+        for rows in batches:
+            yield rows, list(self._searched(options, rows, count, True, gather))
+
     def numbers(self, words: list[str]) -> Array:
         """The numbers that `candidates` gives these words; -1 for one that cannot come up."""
         return np.array(list(map(self._found.output_words.number, words)), np.int32)
@@ -106,11 +154,24 @@ class Decoder:
         distinct: bool,
         finish: Callable[[int, Entries, Derivations], R],
     ) -> Iterator[R]:
-        """Search each sentence, and yield what `finish` makes of its best derivations."""
-        vector, local = self._features.weights.copy(), threading.local()
+        return self._searched(self._options(weights), rows, count, distinct, finish)
+
+    def _options(self, weights: Weights) -> TranslationOptions:
+        vector = self._features.weights.copy()
         for name, numbers in weights.items():
             vector[self._features.columns[name]] = numbers
-        options = TranslationOptions(self._index, self._found, vector)
+        return TranslationOptions(self._index, self._found, vector)
+
+    def _searched(
+        self,
+        options: TranslationOptions,
+        rows: Sequence[int],
+        count: int,
+        distinct: bool,
+        finish: Callable[[int, Entries, Derivations], R],
+    ) -> Iterator[R]:
+        """Search each sentence, and yield what `finish` makes of its best derivations."""
+        local = threading.local()
 
         def translate(row: int) -> R:
             if not hasattr(local, "graph"):
@@ -133,7 +194,7 @@ class Decoder:
                     advance(len(done))
                     yield from done
 
-    def _new_graph(self, options: TranslationOptions, rows: range) -> Graph:
+    def _new_graph(self, options: TranslationOptions, rows: Sequence[int]) -> Graph:
         return new_graph(
             words=max(len(self._sentences[row]) for row in rows),
             longest_phrase=options.spans.shape[1],
@@ -164,7 +225,7 @@ class Decoder:
     def _aligned(self, options: Entries, found: Derivations) -> list[Translation]:
         """Each derivation's words, with their alignment to the source."""
         words, cuts = _target_words(options, found)
-        spellings, translations = self._spell(words), []
+        spellings, translations = self.spell(words), []
         points_of = cache(lambda option: _alignment_points(options.alignments[option]))
         for k, total in enumerate(found.totals.tolist()):
             alignment, unknown = _Points(), list[int]()

@@ -9,7 +9,7 @@ from ldpt.lm.operations import Phrases, Spellings
 from ldpt.runtime.kernels import Array
 
 FLOOR = -100.0  # the least logarithm of a score, as in Moses
-COPIED, FORCED = -1, -2  # in place of a decoding path: an unknown word, or a given translation
+COPIED, FORCED = -1, -2  # in place of a decoding path: an unknown word; a given or offered one
 _NO_SOURCE = Phrases(np.zeros(0, np.int32), np.zeros((0, 2), np.int64), Spellings.of(b""))
 
 

@@ -53,6 +53,10 @@ class Features:
         """The object that serves the lines of this kind."""
         return next(function for function in self.functions if isinstance(function, kind))
 
+    def size_of(self, weights: Array) -> float:
+        """The sum of the absolute tuned weights, which is the scale of a model score."""
+        return float(sum(np.abs(weights[columns]).sum() for columns in self.tuned.values())) or 1.0
+
     @property
     def estimated(self) -> Array:
         """Which scores count in the estimates that rank translation options."""

@@ -53,6 +53,9 @@ class InputEntries:
     phrases: Array  # [entries]: the source phrase of each
     allowed: Array  # [entries]: False for one that breaks a constraint
     output_words: OutputWords
+    bonuses: Array | None = None  # [entries]: those of offers
+    # [2, phrases with offers]: each, and the phrase whose options it has too, or NONE
+    heirs: Array | None = None
 
 
 class _Added(NamedTuple):
@@ -96,7 +99,7 @@ def look_up(index: SystemIndex, sentences: Sequence[Sentence]) -> InputEntries:
         targets = [
             tuple(words.spell(entries.words[slice(*entries.offsets[k : k + 2])])) for k in rows
         ]
-        allowed[rows.start : rows.stop] = [_obeys(target, phrase.required) for target in targets]
+        allowed[rows.start : rows.stop] = [obeys(target, phrase.required) for target in targets]
         row_of = dict(zip(targets, rows, strict=True))
         added += [(number, entry, row_of.get(entry.words, NONE)) for entry in phrase.added]
     if added:
@@ -186,7 +189,7 @@ def _forced_phrases(
             spans[start, length - 1] = NONE
 
 
-def _obeys(target: _Words, required: tuple[tuple[_Words, ...], ...]) -> bool:
+def obeys(target: _Words, required: tuple[tuple[_Words, ...], ...]) -> bool:
     """Whether the target holds one translation for each requirement, each in words of its own."""
     text = f" {'  '.join(target)} "
     for translations in required:

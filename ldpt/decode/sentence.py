@@ -1,8 +1,8 @@
 """What the decoder is given and what it returns: tokens, with constraints and word alignment."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 MAX_FORCED_WORDS = 62  # the search marks the words of a phrase in one machine word
 
@@ -25,6 +25,21 @@ class ForcedSpan:
     mode: ForcingMode = "exclusive"
 
 
+class Offer(NamedTuple):
+    """A sentence's own option for the source words [start:end], beside those of the tables.
+
+    It has the tables' scores if they have the pair. Bonus and doubt are in units of the sum of the
+    absolute weights.
+    """
+
+    start: int
+    end: int
+    words: tuple[str, ...]
+    alignment: str  # within the pair, such as `0-0 1-2`
+    bonus: float
+    doubt: float  # taken off the bonus if the tables lack the pair
+
+
 @dataclass(frozen=True, slots=True)
 class Sentence:
     """Source tokens, and what their translation must obey.
@@ -38,6 +53,7 @@ class Sentence:
     forced: Sequence[ForcedSpan] = ()
     walls: Sequence[int] = ()
     zones: Sequence[tuple[int, int]] = ()
+    offers: Sequence[Offer] = ()  # those that would disobey a forced span are ignored
 
     def __post_init__(self) -> None:
         spans = [*((span.start, span.end) for span in self.forced), *self.zones]
@@ -61,6 +77,8 @@ class Translation:
     alignment: list[tuple[int, int]]  # (source position, target position)
     unknown: list[int]  # the target positions of words that were copied as unknown
     score: float
+    # Of another translator's words, by target position: how it wrote them, with the blank before.
+    spellings: Mapping[int, str] = field(default_factory=dict)
 
 
 def diagonal_alignment(source_words: int, target_words: int) -> list[tuple[int, int]]:

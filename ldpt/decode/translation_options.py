@@ -43,12 +43,16 @@ class TranslationOptions:
         features, with_state = index.features, index.features.scores_with_state
         estimates = _weighted(found.entries.values, weights * features.estimated)
         limits = [path.limit for path in features.function(PhraseTableFeature).paths]
-        chosen = _within_limits(found, estimates, limits)
+        bonuses = np.zeros_like(estimates)
+        if found.bonuses is not None:
+            bonuses += found.bonuses * features.size_of(weights)
+        chosen, phrases = _within_limits(found, estimates := estimates + bonuses, limits)
         self.entries = found.entries.take(chosen)
         options = np.empty(len(chosen), _OPTION)
         options["estimate"] = estimates[chosen]
         options["score"] = _weighted(self.entries.values[:, with_state:], weights[with_state:])
-        counts = np.bincount(found.phrases[chosen], minlength=found.spans.max(initial=0) + 1)
+        options["score"] += bonuses[chosen]
+        counts = np.bincount(phrases, minlength=found.spans.max(initial=0) + 1)
         self.spans = np.where(counts[found.spans] > 0, found.spans, NONE)
 
         state: list[int] = []
@@ -99,12 +103,24 @@ def _weighted(values: Array, weights: Array) -> Array:
     return np.einsum("ij,j->i", values, weights.astype(np.float32))  # BLAS rounds rows unalike
 
 
-def _within_limits(found: InputEntries, estimates: Array, limits: list[int]) -> Array:
-    """The allowed entries among each phrase's best of each decoding path. Ties keep file order."""
+def _within_limits(found: InputEntries, estimates: Array, limits: list[int]) -> tuple[Array, Array]:
+    """The allowed entries among each phrase's best of each decoding path, and their phrases.
+
+    Ties keep file order.
+    """
     kept, heap = found.allowed.copy(), np.zeros(min(max(limits), len(estimates)) + 3, np.int64)
     _apply_limits(found.phrases, found.entries.paths, estimates, np.array(limits), heap, kept)
     rows = np.flatnonzero(kept)
-    return rows[np.lexsort((-estimates[rows], found.phrases[rows]))]
+    phrases = found.phrases[rows]
+    if found.heirs is not None:
+        heirs, bases = found.heirs
+        order = np.argsort(phrases, kind="stable")
+        ends = (np.searchsorted(phrases[order], bases, side) for side in ("left", "right"))
+        inherited, cuts = joined_ranges(*ends)
+        rows = np.append(rows, rows[order[inherited]])
+        phrases = np.append(phrases, np.repeat(heirs, np.diff(cuts)))
+    order = np.lexsort((-estimates[rows], phrases))
+    return rows[order], phrases[order]
 
 
 @bare_kernel

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from ldpt.corpus.finding_files import corpus_files
@@ -25,6 +26,8 @@ from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.files import Paths, StrPath, as_paths
 from ldpt.runtime.progress import log
 from ldpt.system.system import System
+from ldpt.teacher.draft_files import Drafts, read_drafts
+from ldpt.teacher.other_translators import OtherTranslators
 from ldpt.text.preprocessing import RAW_VERSION, protecting
 from ldpt.text.verbatim import fenced_spans
 from ldpt.translation.glossary_files import read_glossary
@@ -55,6 +58,8 @@ class TextTranslator:
         n_best: int | None = None,
         distinct: bool = False,
         moses: StrPath | None = None,
+        teacher: StrPath | None = None,
+        no_teacher: bool = False,
         resident: bool = False,
     ) -> None:
         if n_best is not None:
@@ -95,6 +100,13 @@ class TextTranslator:
             index = SystemIndex(features := Features(ini), whole_arrays(features, decoding.threads))
         decoder, xml_input = partial(decoding.opened, ini, index=index), Switches.of(ini).xml_input
 
+        is_raw = bool(system.preprocessing and system.preprocessing.tokenise)
+        needs_tables = n_best or moses or (is_raw and (xml_input.is_on or not record))
+        self._others = OtherTranslators(
+            system, decoder, decoding.threads, can_join=not needs_tables
+        )
+        self._teacher = self._others.teacher(teacher, no_teacher=no_teacher)
+
         self._messages: Pipeline | None = None
         if record and record.tokenise and not (n_best or xml_input.is_on):
             # A model of version 1 has no masks in its tables, so they pass through as unknown.
@@ -102,36 +114,48 @@ class TextTranslator:
             stored = None if no_tm else system.memory
             memory = TranslationMemory(read_memory(stored) if stored else None, others)
             self._messages = Pipeline(
-                decoder, current, terms, memory, SourceVocabulary(system.home)
+                decoder, current, terms, memory, SourceVocabulary(system.home), self._teacher
             )
         elif others:
             fix = "Leave out --n-best." if n_best else _BUILD_RAW
             raise SettingsError("--tm needs raw text in and readable text out", fix)
         takes_messages = self._messages and (
-            (record and record.masks) or terms or others or protect
+            (record and record.masks) or terms or others or protect or system.joining
         )
         self._token_lines = (
             None if takes_messages else TokenLines(decoder, xml_input, record, terms)
         )
         if resident:  # the first sentence would wait for the tokeniser and the compiled kernels
-            self._translated(["ldpt. ldpt"], "", 1)
+            self._translated(["ldpt. ldpt"], "", 1, None)
 
-    def all_of(self, lines: Iterable[str], name: str) -> Iterator[str]:
+    def all_of(
+        self, lines: Iterable[str], name: str, drafts: Drafts | None = None
+    ) -> Iterator[str]:
         """Yield what `lines` does, and then say how long it took."""
         started, sizes = time.perf_counter(), list[int]()
-        yield from self.lines(lines, name, sizes=sizes)
+        yield from self.lines(lines, name, sizes=sizes, drafts=drafts)
         done = f"{len(sizes):,} sentence{'s' * (len(sizes) != 1)} ({sum(sizes):,} words)"
         log.info(f"Translated {done} in {time.perf_counter() - started:.1f} s, with loading.")
 
     def lines(
-        self, lines: Iterable[str], name: str, first: int = 1, sizes: list[int] | None = None
+        self,
+        lines: Iterable[str],
+        name: str,
+        first: int = 1,
+        sizes: list[int] | None = None,
+        drafts: Drafts | None = None,
     ) -> Iterator[str]:
         """Yield the output in bounded memory. Messages call the first line `name`:`first`."""
         checked = texts.checked_lines(lines, name, first)
         if name == texts.STDIN or isinstance(lines, io.IOBase):  # line ends are no part of these
             checked = (line.rstrip("\r\n") for line in checked)
+        given = None
+        if drafts is not None:  # nothing is translated before their number is known to be right
+            given = iter(read_drafts(drafts, len(whole := list(checked)), name))
+            checked = iter(whole)
         for part in in_parts(checked, PART_WORDS, _words):
-            yield from self._translated(part, name, first)
+            own = list(islice(given, len(part))) if given else None
+            yield from self._translated(part, name, first, own)
             first += len(part)
             if sizes is not None:
                 sizes += map(_words, part)
@@ -157,15 +181,20 @@ class TextTranslator:
         files.read(as_paths(paths), opener, self.languages[1])
         return fill(files, self._messages, self.languages[1])
 
-    def _translated(self, part: list[str], name: str, first: int) -> Iterable[str]:
+    def _translated(
+        self, part: list[str], name: str, first: int, drafts: list[str] | None
+    ) -> Iterable[str]:
+        joined = self._teacher if drafts is None else self._others.drafts
+        own: Sequence[str | None] = drafts or [None] * len(part)
         if self._token_lines and self._n_best:
             return self._token_lines.lists(part, name, first, self._n_best, self._distinct)
         if self._token_lines:
-            return self._token_lines.translations(part, name, first)
+            return self._token_lines.translations(part, name, first, own, joined)
         assert self._messages is not None
         code = _fenced_lines(part) if name == texts.STDIN else set()
         prose = [k for k in range(len(part)) if k not in code]
-        done, answers = list(part), self._messages.translate([Request(part[k]) for k in prose])
+        requests = [Request(part[k], draft=own[k]) for k in prose]
+        done, answers = list(part), self._messages.joined_by(joined).translate(requests)
         for k, answer in zip(prose, answers, strict=True):
             if answer.why_empty == TOO_LONG:
                 cause = f"the line is past the limit of {settings.MAX_SENTENCE_WORDS:,} words"

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from ldpt.runtime.timings import timed_stage
 
 log = logging.getLogger("ldpt")
+_shown: list[str] = []  # one bar at a time
 
 
 class _Console(logging.Handler):
@@ -31,7 +32,7 @@ def show_messages(*, quiet: bool = False) -> None:
 @contextmanager
 def bar(label: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
     """Show a bar while the block runs. Call the value with the amount of work just finished."""
-    in_front = threading.current_thread() is threading.main_thread()  # one bar at a time
+    in_front = threading.current_thread() is threading.main_thread() and not _shown
     if not (in_front and sys.stderr.isatty() and log.isEnabledFor(logging.INFO)):
         with timed_stage(label):
             yield lambda _amount: None
@@ -49,5 +50,9 @@ def bar(label: str, total: float | None = None) -> Iterator[Callable[[float], No
     console = Console(stderr=True)
     with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as ui:
         task = ui.add_task(label, total=total)
-        with timed_stage(label):
-            yield lambda amount: ui.advance(task, amount)
+        _shown.append(label)
+        try:
+            with timed_stage(label):
+                yield lambda amount: ui.advance(task, amount)
+        finally:
+            _shown.pop()

@@ -26,6 +26,7 @@ if TYPE_CHECKING:  # these load polars and numpy, which `ldpt nnjm` and `ldpt lo
     from ldpt.store.model import Model
 
 EXPORTED_MEMORY = "memory.parquet"
+JOINING = "teacher.json"
 _JOINT_RECORD = "nplm.json"  # the files of a folder that has it belong together
 
 
@@ -87,6 +88,11 @@ class System:
             return load(self.home).file(MEMORY) if MEMORY in self.manifest.files else None
         is_there = self.home and (self.home / EXPORTED_MEMORY).is_file()
         return self.home / EXPORTED_MEMORY if self.home and is_there else None
+
+    @property
+    def joining(self) -> Path | None:
+        """The file that says how it is joined with another translator."""
+        return self.home / JOINING if self.home and (self.home / JOINING).is_file() else None
 
     @property
     def files(self) -> list[Path]:

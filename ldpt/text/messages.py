@@ -47,6 +47,11 @@ class Segment:
     marks: dict[int, tuple[str, str]]  # of writing direction: those before and after a token
 
     @property
+    def plain(self) -> str:
+        """Its text on one line, without its elements."""
+        return "".join(blank + text for blank, text in zip(self.blanks, self.texts, strict=True))
+
+    @property
     def fixed_order(self) -> list[int]:
         """The tokens that may not change places: unnumbered placeholders and unpaired tags."""
         return [k for k, token in enumerate(self.tokens) if token.is_ordered]

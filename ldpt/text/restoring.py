@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
+from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 from ldpt.text import icu_messages
@@ -40,11 +41,16 @@ class Aligned(Protocol):
     def unknown(self) -> Sequence[int]:
         """The target positions of the words that were copied because the model lacks them."""
 
+    @property
+    def spellings(self) -> Mapping[int, str]:
+        """How another translator wrote some of the words, each with the blank before it."""
+
 
 class _Part(NamedTuple):
     words: list[str]
     alignment: list[tuple[int, int]]
     unknown: list[int]
+    spellings: Mapping[int, str] = MappingProxyType({})
 
 
 class TermUse(NamedTuple):
@@ -63,6 +69,8 @@ def target_words(
     words = [TargetWord(unescaped(word)) for word in translation.words]
     for source, target in sorted(translation.alignment):
         words[target].sources.append(source)
+    for target, spelling in translation.spellings.items():
+        words[target].given = spelling
     for target in translation.unknown:
         word = words[target]
         word.copies = next(iter(_same_tokens(segment, word) or word.sources), None)

@@ -39,6 +39,7 @@ class TargetWord:
     is_verbatim: bool = False  # a mask or an unknown word, which is written as in the source
     is_term: bool = False
     text: str = ""  # as it will be written; a term has this from the start
+    given: str = ""  # as another translator wrote it, with the blank before it
 
 
 class Typesetter:
@@ -84,6 +85,13 @@ class Typesetter:
         self, word: TargetWord, source: Segment, copied: set[int | None], names_show: bool
     ) -> str:
         key, original = word.key, "" if word.copies is None else source.texts[word.copies]
+        if word.given and is_word(key) and not (word.is_verbatim and key not in MASKS):
+            apostrophe = self._marks.get("apostrophe", "'")
+            return (
+                word.given.strip().replace("’", "'").replace("'", apostrophe)
+                if key not in MASKS
+                else word.given.strip()
+            )
         if word.is_verbatim or original == "''":
             return original
         if key[0] in QUOTES and key[1:] in (OPENS, CLOSES):
@@ -135,6 +143,8 @@ class Typesetter:
 
     def _blank(self, left: TargetWord, right: TargetWord, source: Segment) -> str:
         """The blank between two words of the translation."""
+        if left.given and right.given[:1].strip() and _may_touch(left, right):
+            return ""
         next_to = [source.blanks[k] for k in right.sources if k - 1 in left.sources]
         both_copy = left.copies is not None and right.copies == left.copies + 1
         if both_copy and right.copies is not None:
@@ -199,6 +209,11 @@ def _tight_blank(left: TargetWord, right: TargetWord, source: Segment) -> str | 
         if is_plain and source.blanks[k] in ("", *NO_BREAK) and script_key(*keys) == "A_A":
             return source.blanks[k]
     return None
+
+
+def _may_touch(left: TargetWord, right: TargetWord) -> bool:
+    """Whether the blank between two words is no matter of a language's typography."""
+    return not (is_opening(left.key) or is_closing(left.key) or is_closing(right.key))
 
 
 def _role(word: TargetWord, source: Segment) -> str | None:

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 
 from ldpt.decode.decoding import OpenDecoder
-from ldpt.decode.sentence import Sentence, Translation
+from ldpt.decode.sentence import Translation
 from ldpt.decode.settings import MAX_SENTENCE_WORDS
 from ldpt.decode.texts import MAX_SENTENCE_CHARACTERS
+from ldpt.teacher.joined_search import JoinedSearch
+from ldpt.teacher.joining import ALONE
 from ldpt.text import restoring
 from ldpt.text.faults import LINE_BREAK, Fault, fault_of, lost_pieces
 from ldpt.text.messages import Message, take_apart
@@ -18,7 +21,7 @@ from ldpt.text.typesetting import TargetWord, Typesetter
 from ldpt.translation.glossary import RawGlossary, Term
 from ldpt.translation.memory import StoredMessage, TranslationMemory, best_match
 from ldpt.translation.requests import Answer, Origin, Request, completed
-from ldpt.translation.search_plans import SearchPlan
+from ldpt.translation.search_plans import SearchPlan, passages_of
 
 TOO_LONG = f"a sentence has more than {MAX_SENTENCE_WORDS:,} words"
 _FURTHER_CANDIDATES = 50  # of each search, where the best translation fails the last check
@@ -36,11 +39,19 @@ class Pipeline:
         terms: Sequence[Term],
         memory: TranslationMemory,
         words: Container[str] = (),
+        joined: JoinedSearch | None = None,
     ) -> None:
         self._decoder, self._memory, self._protect = decoder, memory, record.protect
-        self._words = words  # that the model translates
+        self._words, self._joined = words, joined  # the words are those that it translates
+        self._target_language = Preprocessor(record, "target").language
         self._source, self._typesetter = Preprocessor(record, "source"), Typesetter(record)
         self._glossary = RawGlossary(terms, self._source, Preprocessor(record, "target"))
+
+    def joined_by(self, joined: JoinedSearch | None) -> "Pipeline":
+        """The same steps with another translator beside the tables, or none."""
+        other = copy(self)
+        other._joined = joined
+        return other
 
     def translate(self, requests: Sequence[Request]) -> list[Answer]:
         """An answer for each request. The decoder sees each text once, unless that fails."""
@@ -91,17 +102,23 @@ class Pipeline:
                 ]
                 for request, message in messages.items()
             }
-            searches = [each for own in plans.values() for plan in own for each in plan.searches]
-            found = iter(self._search(searches, count))
+            found = iter(self._search(plans, count))
             for request, own in plans.items():
                 answers[request] = answer = self._best(request, messages[request], own, found)
                 if answer.texts and not self._glossary.is_offended(request, answer.texts[0]):
                     del messages[request]
         return answers
 
-    def _search(self, sentences: list[Sentence], count: int) -> list[list[Translation]]:
+    def _search(
+        self, plans: dict[Request, list[SearchPlan]], count: int
+    ) -> list[list[Translation]]:
+        """The translations of each search. A retry does without the other translator."""
+        sentences = [each for own in plans.values() for plan in own for each in plan.searches]
         if not sentences:
             return []
+        if self._joined and count == 1:
+            passages = (passages_of(r, own, self._target_language) for r, own in plans.items())
+            return self._joined.translations([passage for own in passages for passage in own])
         with self._decoder(sentences) as decoder:
             return decoder.aligned_translations(count)
 
@@ -125,11 +142,21 @@ class Pipeline:
         for k in range(max(map(len, ranked), default=1) if all(ranked) else 0):
             chosen = [own[min(k, len(own) - 1)] for own in ranked]
             text = _writable(request, restoring.restored(message, chosen, self._typesetter))
+            if all(word.given for words in chosen for word in words or ()):
+                text = self._sound_draft(request, message) or text
             objections.append(self._objection(request, request.text, text))
             if not objections[-1]:
                 return Answer(Origin.MACHINE, (text,))
         why = objections[0] if objections else Fault.PLACEHOLDERS.value
         return Answer(Origin.NONE, why_empty=f"no translation {why}")
+
+    def _sound_draft(self, request: Request, message: Message) -> str | None:
+        """The user's draft as it was written, if drafts are taken whole and it lacks nothing."""
+        draft = request.draft
+        if not (draft and self._joined and self._joined.way.name == ALONE) or message.menu_key:
+            return None
+        is_faulty = lost_pieces(message, draft) or self._objection(request, request.text, draft)
+        return None if is_faulty or not all(f.strip() in draft for f in message.frames) else draft
 
     def _ranked(
         self,

@@ -63,6 +63,7 @@ class Request:
         bool, ...
     ] = ()  # whether each form is for so few numbers that it may name them
     can_be_marked: bool = False  # whether the answer can be marked for review
+    draft: str | None = None  # another translator's
 
     @property
     def sources(self) -> list[str]:

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from ldpt.decode.sentence import ForcedSpan, Sentence, Translation
+from ldpt.teacher.wording import Passage
 from ldpt.text import restoring
-from ldpt.text.messages import Segment
+from ldpt.text.messages import Segment, take_apart
 from ldpt.text.preprocessor import Preprocessor
 from ldpt.text.restoring import TermUse
 from ldpt.text.tokeniser import MASKS
 from ldpt.text.typesetting import SENTENCE_ENDS, TargetWord
 from ldpt.text.typography import is_closing, is_opening, is_word
+from ldpt.translation.requests import Request
 
 
 class SearchPlan:
@@ -84,6 +86,17 @@ class SearchPlan:
             literal = copying([k for k in outside if not is_word(keys[k])])
             yield Sentence(words, literal, walls, zones)
             yield Sentence(words, literal, range(1, len(words)))
+
+
+def passages_of(request: Request, plans: Sequence[SearchPlan], language: str) -> list[Passage]:
+    """The segments that are searched, each with its part of a draft that has as many."""
+    parts = take_apart(request.draft or "", language, request.syntax, request.keys).segments
+    drafts = [part.plain for part in parts] if len(parts) == len(plans) else [None] * len(plans)
+    return [
+        Passage(plan.searches, plan.segment, request.syntax, draft)
+        for plan, draft in zip(plans, drafts, strict=True)
+        if plan.searches
+    ]
 
 
 def _comes_in_pairs(key: str) -> bool:

@@ -11,6 +11,8 @@ from ldpt.decode.decoding import OpenDecoder
 from ldpt.decode.n_best import tokens
 from ldpt.decode.sentence import ForcedSpan, Sentence
 from ldpt.decode.xml_input import XmlInput
+from ldpt.teacher.joined_search import JoinedSearch
+from ldpt.teacher.wording import Passage
 from ldpt.text.escapes import escaped, unescaped
 from ldpt.text.preprocessing import Preprocessing
 from ldpt.text.preprocessor import Preprocessor
@@ -39,10 +41,23 @@ class TokenLines:
             lambda text: tokens(self._target.tokenise(text)),
         )
 
-    def translations(self, lines: Sequence[str], name: str, first: int) -> list[str]:
+    def translations(
+        self,
+        lines: Sequence[str],
+        name: str,
+        first: int,
+        drafts: Sequence[str | None],
+        joined: JoinedSearch | None,
+    ) -> list[str]:
         """The best translation of each line."""
-        with self._decoder(self._sentences(lines, name, first, masked=False)) as decoder:
-            found = decoder.translations({}, range(len(lines)))
+        sentences = self._sentences(lines, name, first, masked=False)
+        if joined:
+            pairs = zip(sentences, drafts, strict=True)
+            best = iter(joined.translations([Passage([s], draft=d) for s, d in pairs if s]))
+            found = [" ".join(next(best)[0].words) if sentence else "" for sentence in sentences]
+        else:
+            with self._decoder(sentences) as decoder:
+                found = decoder.translations({}, range(len(lines)))
         restored = list(map(self._target.restore, found))
         return [text.replace(_BLANK, " ") for text in restored] if self._masks else restored
 

@@ -25,6 +25,26 @@ raw = click.option(
 moses = click.option(
     "--moses", metavar="PATH", help="Decode with this Moses program, or its folder."
 )
+own_teacher = together(
+    click.option("--no-teacher", is_flag=True, help="Translate without the model's teacher."),
+    click.option(
+        "--teacher",
+        metavar="MODEL",
+        help="The teacher's folder if it moved, or its name to download.",
+    ),
+)
+new_teacher = together(
+    click.option(
+        "--teacher",
+        metavar="MODEL",
+        help="Join the tables with a pretrained translator: a folder, or a name on Hugging Face.",
+    ),
+    click.option(
+        "--dev-drafts",
+        metavar="FILE",
+        help="Any translator's drafts of the dev set, line for line, to learn to use such.",
+    ),
+)
 tuning = together(
     click.option("--rounds", default=settings.ROUNDS, metavar="N", help="The most rounds of MIRA."),
     stack,

@@ -73,7 +73,8 @@ def arrays_for(features: Features, sentences: Sequence[Sentence], threads: int) 
     """The index of what these sentences can use."""
     sources, tables = input_phrases([s.words for s in sentences]), _table_files(features)
     given = (t for sentence in sentences for span in sentence.forced for t in span.translations)
-    words = {w for words in (*(s.words for s in sentences), *given) for w in words}
+    offered = {offer.words for sentence in sentences for offer in sentence.offers}
+    words = {w for words in (*(s.words for s in sentences), *given, *offered) for w in words}
     pieces: dict[str, list[Array]] = {}
     with bar("Loading the system"):
         frames = _read_tables(tables, sources, lambda _, frames: pl.concat(frames), threads)

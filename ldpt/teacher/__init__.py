@@ -1,0 +1,1 @@
+"""Joining a system with another translator: a pretrained model, or its drafts in a file."""

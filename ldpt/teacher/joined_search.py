@@ -1,0 +1,87 @@
+"""Translating passages in the way that a model has chosen for its tables and another translator."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from ldpt.decode.decoder import Decoder
+from ldpt.decode.decoding import OpenDecoder
+from ldpt.decode.input_entries import obeys
+from ldpt.decode.sentence import Translation
+from ldpt.teacher.drafts import Draft, trusted
+from ldpt.teacher.joining import ALONE, JOINED, TABLES, Way
+from ldpt.teacher.steering import SteeringNetwork
+from ldpt.teacher.teacher_drafts import Lesson
+from ldpt.teacher.wording import Passage, Wording
+
+if TYPE_CHECKING:
+    from ldpt.teacher.pretrained import Teacher
+
+
+@dataclass(frozen=True)
+class JoinedSearch:
+    """Stands in for the decoder. Without a `teacher`, passages bring their drafts."""
+
+    decoder: OpenDecoder
+    wording: Wording
+    way: Way
+    threads: int
+    teacher: "Teacher | None" = None
+    network: SteeringNetwork | None = None
+    _turn: threading.Lock = field(default_factory=threading.Lock)
+
+    def translations(self, passages: Sequence[Passage]) -> list[list[Translation]]:
+        """For each search of each passage, the translations to try in turn."""
+        return self.joined(passages, self.drafts(passages))
+
+    def drafts(self, passages: Sequence[Passage]) -> list[list[Draft]]:
+        """Each passage's drafts that are of any use, the best first."""
+        found: Iterable[Iterable[Draft | None]]
+        if self.teacher is None:
+            found = ([self.wording.draft(p, p.draft)] if p.draft else [] for p in passages)
+            return [list(filter(None, own)) for own in found]
+        with self._turn:
+            lesson = Lesson(self.teacher, self.wording, passages, self.threads)
+            if self.way.name == ALONE or self.network is None or not passages:
+                return list(map(list, lesson.drafts()))
+            with self.decoder(lesson.sentences) as decoder:
+                assert isinstance(decoder, Decoder)
+                return list(map(list, lesson.drafts((decoder, self.network))))
+
+    def joined(
+        self, passages: Sequence[Passage], drafts: Sequence[list[Draft]]
+    ) -> list[list[Translation]]:
+        way = self.way
+        drafts = [
+            [d for d in own if way.name != TABLES and d.links.strength >= way.least_strength]
+            for own in drafts
+        ]
+        kept = [
+            [d.translation for d in own if way.name != JOINED and _may_stand(d, passage)]
+            for passage, own in zip(passages, drafts, strict=True)
+        ]
+        searches = [
+            replace(search, offers=offers)
+            for passage, own, is_done in zip(passages, drafts, kept, strict=True)
+            if not is_done
+            for offers in [trusted(list(own[0].phrases()), way.trust) if own else ()]
+            for search in passage.searches
+        ]
+        found: Iterator[list[Translation]] = iter(())
+        if searches:
+            with self.decoder(searches) as decoder:
+                found = iter(decoder.aligned_translations(1))
+        return [
+            (whole if k == 0 else [])
+            if whole
+            else [own[0].spelt(t) if own else t for t in next(found)]
+            for passage, own, whole in zip(passages, drafts, kept, strict=True)
+            for k in range(len(passage.searches))
+        ]
+
+
+def _may_stand(draft: Draft, passage: Passage) -> bool:
+    """Whether a draft has the masks and the glossary's terms."""
+    forced = tuple(span.translations for span in passage.searches[0].forced)
+    return draft.is_whole and obeys(tuple(draft.words), forced)
