@@ -1,6 +1,7 @@
 """A kernel in one file that calls into another, imported afresh as by a later run."""
 
 import logging
+import re
 import sys
 from importlib import import_module, invalidate_caches
 from pathlib import Path
@@ -111,4 +112,4 @@ def test_the_wait_is_explained_once(toy, caplog):
 def test_no_kernel_uses_numba_s_own_cache():
     root = Path(__file__).resolve().parents[2]
     sources = [file for part in ("ldpt", "tables", "nnjm") for file in root.glob(f"{part}/**/*.py")]
-    assert [file.name for file in sources if "cache=True" in file.read_text("utf-8")] == []
+    assert [file.name for file in sources if re.search(rb"\bcache=True", file.read_bytes())] == []
