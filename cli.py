@@ -34,6 +34,7 @@ COMMANDS = (
     "lookup",
     "report",
     "translate",
+    "learn",
     "serve",
     "tune",
     "rescore",

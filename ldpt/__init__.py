@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from ldpt.api.export import export as export
     from ldpt.api.import_ import import_ as import_
     from ldpt.api.ini import ini as ini
+    from ldpt.api.learn import corrections as corrections
+    from ldpt.api.learn import forget as forget
+    from ldpt.api.learn import learn as learn
     from ldpt.api.lookup import lookup as lookup
     from ldpt.api.report import report as report
     from ldpt.api.rescore import rescore as rescore
@@ -54,6 +57,9 @@ _HOMES = {
     "discover": "ldpt.api.discover",
     "Discovery": "ldpt.api.discover",
     "ini": "ldpt.api.ini",
+    "learn": "ldpt.api.learn",
+    "corrections": "ldpt.api.learn",
+    "forget": "ldpt.api.learn",
     "load": "ldpt.system.system",
     "lookup": "ldpt.api.lookup",
     "report": "ldpt.api.report",

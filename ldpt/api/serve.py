@@ -44,6 +44,6 @@ def serve(
                 cause = "the model does not state its languages, by which clients ask for it"
                 raise InputError(config, None, cause, "Build it with -s and -t.")
             translators.append(translator)
-        pairs = language_pairs.LanguagePairs(translators)  # type: ignore[arg-type]
+        pairs = language_pairs.LanguagePairs(translators)
         log.info("Serving %s at %s", pairs, server.url_of(listener))
         server.run(app.application(pairs, key), listener)

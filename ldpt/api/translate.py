@@ -149,6 +149,10 @@ class Translator:
         """One translation for each sentence."""
         return list(self._translator.lines(sentences, "sentences", drafts=drafts))
 
+    def learn(self, source: str, target: str, *, context: str | None = None) -> None:
+        """Store a correction in the model, as `ldpt.learn` does. It is then safe on disk."""
+        self._translator.learn(source, target, context)
+
     def translate_file(
         self,
         file: Paths,

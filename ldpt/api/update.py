@@ -1,5 +1,6 @@
 """`ldpt update`: add new in-domain pairs to an adapted model."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
@@ -10,7 +11,7 @@ from ldpt.corpus.quick_checks import warn_about
 from ldpt.corpus.reading import as_corpora, corpus_files
 from ldpt.domains.stored_text import StoredText
 from ldpt.domains.updated_model import UpdatedModelWriter
-from ldpt.runtime.errors import InputError
+from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.jobs import start_job
 from ldpt.runtime.outputs import output_folder
@@ -19,15 +20,17 @@ from ldpt.runtime.resources import Resources
 from ldpt.store.manifest import MANIFEST
 from ldpt.store.model import Model
 from ldpt.system.input_tables import InputSystem
-from ldpt.system.system import System
+from ldpt.system.system import JOINING, System
 from ldpt.text.compatibility import check_languages
+from ldpt.text.escapes import unescaped
+from ldpt.translation.learning import store_of
 from ldpt.translation.memory import extend_memory
 from ldpt.tuning.finishing import NewModel, finish
 
 
 def update(
     model: StrPath,
-    corpora: Corpus | Sequence[Corpus],
+    corpora: Corpus | Sequence[Corpus] = (),
     *,
     output: StrPath,
     force: bool = False,
@@ -37,7 +40,7 @@ def update(
     scheduler: str | None = None,
     **reading: Unpack[Reading],
 ) -> Model:
-    """Write a copy of a model in which the pairs of `corpora` count as part of its seed.
+    """Write a copy of a model in which its corrections and `corpora` are part of its seed.
 
     `model` is a folder that `adapt` or `update` wrote, or a tuned ini of one. The new model has
     that ini's weights, and needs nothing of the old folder.
@@ -51,7 +54,8 @@ def update(
             "this is no model of `ldpt adapt`, so it does not hold the text that it was made from",
             "Add in-domain pairs to any other system with `ldpt rewrite`.",
         )
-    options, added = given.reading(CorpusOptions(**reading)), as_corpora(corpora)
+    own, options = System(ini), given.reading(CorpusOptions(**reading))
+    added = [] if isinstance(corpora, list | tuple) and not corpora else as_corpora(corpora)
     if options.raw and not given.preprocessing:
         raise InputError(
             given.name,
@@ -70,6 +74,10 @@ def update(
         output_folder(output, marker=MANIFEST, force=force, inputs=inputs) as draft,
         start_job(output, Resources.of(threads, memory, tmp_dir, scheduler)) as job,
     ):
+        if corrections := _corrections(own, draft):
+            added.append(corrections)
+        if not added:
+            raise SettingsError("there is nothing to add", "Give a corpus, or run `ldpt learn`.")
         with job.timed("stored-text"):
             stored = StoredText.of(old, job.fresh_folder("stored"))
         read, rows = stored.with_corpora(job, added, options)
@@ -78,6 +86,8 @@ def update(
         warn_about(read, mix=[0], seeds=range(1, 1 + len(added)))
         manifest = UpdatedModelWriter(job, old, stored, read, rows, draft).write()
         extend_memory(job, old, read, added, draft)
+        if joining := own.joining:
+            shutil.copyfile(joining, draft / JOINING)
         system = System(ini.with_preprocessing(None)).copied(draft, Path(output).resolve())
         finish(job, NewModel(manifest, draft, system.ini), output)
 
@@ -93,3 +103,11 @@ def update(
     if "nnjm" in manifest.summary:
         log.info("The joint model stays as it is. `ldpt nnjm finetune` trains it further.")
     return Model(output)
+
+
+def _corrections(system: System, folder: Path) -> list[tuple[str, ...]]:
+    """Copy the corrected messages into `folder`, and return the pairs that the tables lack."""
+    store = store_of(system)
+    pairs = store.copied(folder).hand_over() if store else []
+    plain = unescaped if system.preprocessing and system.preprocessing.escape else str
+    return [(plain(source), plain(target), links) for source, target, links in pairs]

@@ -6,9 +6,10 @@ from pathlib import Path
 from ldpt.corpus.problems import Problem
 from ldpt.moses.folders import INI_FILE
 from ldpt.runtime.errors import InputError
-from ldpt.runtime.inventory import INVENTORY, MANIFEST, damage, damaged, read_inventory
+from ldpt.runtime.inventory import CORRECTIONS, INVENTORY, MANIFEST, damage, damaged, read_inventory
 from ldpt.runtime.progress import log
 from ldpt.store import integrity
+from ldpt.store.corrections import CorrectionStore
 from ldpt.store.manifest import Manifest
 from ldpt.store.upgrade import faults_without_checksums
 
@@ -57,10 +58,14 @@ def _model_problems(folder: Path) -> Iterator[Problem]:
                 said = "the file was edited or damaged after ldpt wrote it"
                 fix = f"To accept it as it is, run: ldpt ini {folder}"
                 yield Problem("edited", "warning", str(file), said, fix)
-        elif file.parent not in inner and (cause := damage(file, record)):
+        elif name != CORRECTIONS and file.parent not in inner and (cause := damage(file, record)):
             yield Problem.of(damaged(file, cause), _KIND)
     for output in inner:
         yield from _joint_model_problems(output)
+    try:
+        CorrectionStore(folder).verify()
+    except InputError as error:
+        yield Problem.of(error, _KIND)
 
 
 def _joint_model_problems(folder: Path) -> Iterator[Problem]:

@@ -11,6 +11,7 @@ import polars as pl
 
 from ldpt.corpus.problems import FIRST_LINES, Problem, merged
 from ldpt.moses.system import find_system
+from ldpt.runtime.inventory import read_inventory
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.lines import read_chunks
 from ldpt.runtime.progress import log
@@ -129,6 +130,8 @@ def _doubts(path: Path, marks: pl.DataFrame) -> Iterator[Problem]:
 
 def _lacking(form: parsing.TableForm) -> Iterator[Problem]:
     """Warnings about the fields that a table lacks, with the steps that need them."""
+    if len(form.scores) == 1 and form.path.name in read_inventory(form.path.parent):
+        return  # an export's table of offers
     for kind, lacks, cause, fix in (
         (
             "few-scores",

@@ -20,7 +20,7 @@ from ldpt.decode.index.building import arrays_for
 from ldpt.decode.index.cache import existing_arrays
 from ldpt.decode.input_entries import look_up
 from ldpt.decode.n_best import Candidates, Line, Weights, span_text
-from ldpt.decode.offers import with_offers
+from ldpt.decode.offers import table_scores, with_offers
 from ldpt.decode.search import search
 from ldpt.decode.sentence import Sentence, Translation
 from ldpt.decode.texts import as_sentences
@@ -78,6 +78,14 @@ class Decoder:
         other = copy(self)
         other._found = with_offers(self._index, self._plain, sentences)
         return other
+
+    def offer_scores(self) -> tuple[Array, float]:
+        """What each allowed offer gets from the tables and its bonus, and the unit of that."""
+        first, features = len(self._plain.entries), self._features
+        scores = table_scores(features, self._found.entries.values[first:])
+        if self._found.bonuses is not None:
+            scores += self._found.bonuses[first:]
+        return scores, features.size_of(features.weights)
 
     def translations(self, weights: Weights, rows: range) -> list[str]:
         """The best translation of each sentence, as tokens joined by blanks."""

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from ldpt.decode.entries import FORCED, Entries
+from ldpt.decode.feature_vector import Features
 from ldpt.decode.features.phrase_table import PhraseTableFeature
 from ldpt.decode.graph import NONE
 from ldpt.decode.index.arrays import SystemIndex
@@ -15,6 +16,9 @@ from ldpt.decode.sentence import Offer, Sentence
 from ldpt.decode.vocabulary import NEW_WORD
 from ldpt.runtime.bare_kernels import bare_kernel
 from ldpt.runtime.kernels import Array
+
+# The models have not seen a correction, so its pairs get back a share of what that costs them.
+_OF_GAP, _OF_COST, _PER_RIVALS = 0.32, 0.525, 0.1
 
 
 def with_offers(
@@ -34,7 +38,7 @@ def with_offers(
     places = np.array([(start, offer.end - offer.start - 1) for start, offer in placed])
     width = max(places[:, 1].max() + 1 - found.spans.shape[1], 0)
     spans = np.pad(found.spans, ((0, 0), (0, width)), constant_values=NONE)
-    entries, is_new = _entries(index, found, offers, spans[*places.T])
+    entries, is_new, rivals = _entries(index, found, offers, spans[*places.T])
     source = found.entries.source
     own_spans = np.column_stack((places[:, 0], places.sum(axis=1) + 1))
     entries = replace(entries, source=source._replace(spans=own_spans))
@@ -46,6 +50,8 @@ def with_offers(
     heirs = np.array([first_heir + np.arange(len(distinct)), spans[*distinct.T]])
     spans[*distinct.T] = heirs[0]
     bonuses, doubts = np.array([(offer.bonus, offer.doubt) for offer in offers]).T
+    if any(is_learnt := [offer.correction > 0 for offer in offers]):
+        bonuses += is_learnt * _relief(index.features, found.entries, entries, is_new, rivals)
     return InputEntries(
         spans,
         replace(
@@ -57,6 +63,34 @@ def with_offers(
         found.output_words,
         np.append(np.zeros(len(found.entries)), bonuses - doubts * is_new),
         heirs,
+    )
+
+
+def table_scores(features: Features, values: Array) -> Array:
+    """What the tables give these entries under the ini's weights, in the units of `Offer`."""
+    weights = np.zeros_like(features.weights)
+    for columns in features.function(PhraseTableFeature).columns:
+        weights[columns] = features.weights[columns]
+    return np.einsum("ij,j->i", values, weights) / features.size_of(features.weights)
+
+
+def _relief(
+    features: Features, known: Entries, own: Entries, is_new: Array, rivals: Array
+) -> Array:
+    """The further bonus of a correction's pair. `rivals` cuts the tables' entries for its source.
+
+    A pair of the tables makes up a share of its gap to their best. A new one gets back a share of
+    its cost in the other models, and loses by the number of its rivals.
+    """
+    listed = np.append(table_scores(features, known.values)[known.paths >= 0], 0)
+    cuts = np.unique(rivals)
+    best = np.maximum.reduceat(listed, cuts)[np.searchsorted(cuts, rivals[0])]
+    estimates = np.einsum("ij,j->i", own.values, features.weights * features.estimated)
+    cost = -estimates / features.size_of(features.weights)
+    return np.where(
+        is_new,
+        _OF_COST * cost - _PER_RIVALS * np.log1p(rivals[1] - rivals[0]),
+        _OF_GAP * (best - table_scores(features, own.values)),
     )
 
 
@@ -76,8 +110,8 @@ def _is_allowed(offer: Offer, sentence: Sentence) -> bool:
 
 def _entries(
     index: SystemIndex, found: InputEntries, offers: list[Offer], phrases: Array
-) -> tuple[Entries, Array]:
-    """The offers for these source phrases as entries, and whether the tables lack each."""
+) -> tuple[Entries, Array, Array]:
+    """The offers for these source phrases as entries, whether each is new, and their rivals."""
     words, known = [word for offer in offers for word in offer.words], found.entries
     entries = Entries(
         np.full(len(offers), FORCED, np.int16),
@@ -97,7 +131,7 @@ def _entries(
     entries.values[is_new], entries.values[~is_new] = lacking, known.values[rows[~is_new]]
     for function, loaded in index.loaded.items():
         function.set_values(loaded, entries)
-    return entries, is_new
+    return entries, is_new, np.array(rivals)
 
 
 @bare_kernel

@@ -38,6 +38,7 @@ class Offer(NamedTuple):
     alignment: str  # within the pair, such as `0-0 1-2`
     bonus: float
     doubt: float  # taken off the bonus if the tables lack the pair
+    correction: int = 0  # the number of the correction that has the pair; offers.py then adds more
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,6 +34,7 @@ class FilledFile:
     kept: int  # were translated already, or are not to be translated
     redone: int = 0  # of the matched and translated: took the place of a tool's guess
     skipped: tuple[Path, ...] = ()  # the files of a folder that are not in the model's languages
+    corrected: int = 0  # came back as `learn` was given them
     files: dict[Path, "FilledFile"] = field(default_factory=dict, compare=False, repr=False)
 
 
@@ -58,7 +59,7 @@ def fill(files: FileSet, pipeline: Pipeline, language: str) -> FilledFile:
         own = list(islice(answers, len(file.document.requests)))
         contents, each[file.path] = _filled(file.document, own, str(file.path), language)
         files.write(file, contents)
-    counts = ("stored", "matched", "translated", "kept", "redone")
+    counts = ("corrected", "stored", "matched", "translated", "kept", "redone")
     return FilledFile(
         **{name: sum(getattr(own, name) for own in each.values()) for name in counts},
         left_empty=tuple(line for own in each.values() for line in own.left_empty),
@@ -82,7 +83,7 @@ def _filled(
         )
     answers = [
         a._replace(origin=Origin.MATCH)
-        if a.origin is Origin.STORED and (is_guess or goal in others)
+        if a.origin in (Origin.CORRECTED, Origin.STORED) and (is_guess or goal in others)
         else a
         for a, goal, is_guess in zip(answers, document.goals, document.guessed, strict=True)
     ]
@@ -92,6 +93,8 @@ def _filled(
     counts = Counter(answer.origin for answer in answers)
     good = (Origin.STORED, Origin.MATCH, Origin.MACHINE)
     said = "; ".join(f"{counts[origin]:,} {origin.value}" for origin in good)
+    if corrected := counts[Origin.CORRECTED]:
+        said = f"{corrected:,} {Origin.CORRECTED.value}; {said}"
     log.info("%s: %s; %s left as they were.", name, said, f"{kept:,}")
     if guesses:
         log.info("%s: drafts replaced %s of %s guesses.", name, f"{redone:,}", f"{len(guesses):,}")
@@ -106,5 +109,5 @@ def _filled(
     stored, matched, translated = (counts[origin] for origin in good)
     left_empty = tuple(sorted(line for lines in empty.values() for line in lines))
     return document.filled(answers), FilledFile(
-        stored, matched, translated, left_empty, kept, redone
+        stored, matched, translated, left_empty, kept, redone, corrected=corrected
     )

@@ -156,7 +156,7 @@ def _note_of_guess(text: str, entry: PoEntry, newline: str) -> Iterator[_Edit]:
 
 def _edits(text: str, entry: PoEntry, answer: Answer, newline: str) -> Iterator[_Edit]:
     """Of several lines of flags, gettext reads only the last."""
-    if answer.origin is not Origin.STORED or any(entry.msgstr):
+    if answer.origin not in (Origin.CORRECTED, Origin.STORED) or any(entry.msgstr):
         if entry.flags_at is None:
             yield entry.keyword_at, entry.keyword_at, f"#, fuzzy{newline}"
         elif "fuzzy" not in re.split(

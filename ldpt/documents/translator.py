@@ -5,14 +5,14 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
 from ldpt.corpus.finding_files import corpus_files
 from ldpt.corpus.options import Corpus, CorpusOptions, as_corpora
 from ldpt.decode import settings, texts
-from ldpt.decode.decoding import Decoding
+from ldpt.decode.decoding import Decoding, OpenDecoder
 from ldpt.decode.feature_vector import Features
 from ldpt.decode.index.arrays import SystemIndex
 from ldpt.decode.index.cache import whole_arrays
@@ -25,13 +25,16 @@ from ldpt.moses.weights import warn_if_degenerate
 from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.files import Paths, StrPath, as_paths
 from ldpt.runtime.progress import log
+from ldpt.store.corrections import Correction
 from ldpt.system.system import System
 from ldpt.teacher.draft_files import Drafts, read_drafts
 from ldpt.teacher.other_translators import OtherTranslators
 from ldpt.text.preprocessing import RAW_VERSION, protecting
 from ldpt.text.verbatim import fenced_spans
+from ldpt.translation.corrected_phrases import CorrectedDecoder
 from ldpt.translation.glossary_files import read_glossary
-from ldpt.translation.memory import TranslationMemory, memory_of, read_memory
+from ldpt.translation.learning import Learner, store_of
+from ldpt.translation.memory import TranslationMemory, corrected_lines, memory_of, read_memory
 from ldpt.translation.pipeline import TOO_LONG, Pipeline
 from ldpt.translation.requests import Request
 from ldpt.translation.token_lines import TokenLines
@@ -98,9 +101,14 @@ class TextTranslator:
         decoding.check(ini)  # before anything waits for input
         if resident:
             index = SystemIndex(features := Features(ini), whole_arrays(features, decoding.threads))
-        decoder, xml_input = partial(decoding.opened, ini, index=index), Switches.of(ini).xml_input
+        decoder: OpenDecoder = partial(decoding.opened, ini, index=index)
+        xml_input, corrections = Switches.of(ini).xml_input, None if n_best else store_of(system)
+        if corrections and not moses:
+            decoder = CorrectedDecoder(decoder, corrections)
 
         is_raw = bool(system.preprocessing and system.preprocessing.tokenise)
+        self._system, self._takes_tokens = system, is_raw and not record
+        self._corrections = None if self._takes_tokens else corrections
         needs_tables = n_best or moses or (is_raw and (xml_input.is_on or not record))
         self._others = OtherTranslators(
             system, decoder, decoding.threads, can_join=not needs_tables
@@ -112,7 +120,7 @@ class TextTranslator:
             # A model of version 1 has no masks in its tables, so they pass through as unknown.
             current = replace(record, version=RAW_VERSION)
             stored = None if no_tm else system.memory
-            memory = TranslationMemory(read_memory(stored) if stored else None, others)
+            memory = TranslationMemory(read_memory(stored) if stored else None, others, corrections)
             self._messages = Pipeline(
                 decoder, current, terms, memory, SourceVocabulary(system.home), self._teacher
             )
@@ -181,6 +189,21 @@ class TextTranslator:
         files.read(as_paths(paths), opener, self.languages[1])
         return fill(files, self._messages, self.languages[1])
 
+    def learn(self, source: str, target: str, context: str | None) -> None:
+        """Store a correction durably."""
+        if self._takes_tokens:
+            raise SettingsError("a model of raw text learns raw text", "Leave out raw=False.")
+        correction = Correction(context, source, target)
+        if cause := self._learner.refusal(correction):
+            raise SettingsError(f"the pair cannot be learnt, as {cause}")
+        self._learner.learn([correction])
+        if cause := self._learner.fault(correction):
+            log.warning("A pair was learnt, but %s.", cause)
+
+    @cached_property
+    def _learner(self) -> Learner:
+        return Learner(self._system)
+
     def _translated(
         self, part: list[str], name: str, first: int, drafts: list[str] | None
     ) -> Iterable[str]:
@@ -189,7 +212,10 @@ class TextTranslator:
         if self._token_lines and self._n_best:
             return self._token_lines.lists(part, name, first, self._n_best, self._distinct)
         if self._token_lines:
-            return self._token_lines.translations(part, name, first, own, joined)
+            known = corrected_lines(self._corrections, part)
+            rest = ["" if text else line for text, line in zip(known, part, strict=True)]
+            found = self._token_lines.translations(rest, name, first, own, joined)
+            return [text or other for text, other in zip(known, found, strict=True)]
         assert self._messages is not None
         code = _fenced_lines(part) if name == texts.STDIN else set()
         prose = [k for k in range(len(part)) if k not in code]

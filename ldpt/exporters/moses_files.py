@@ -9,21 +9,26 @@ from pathlib import Path
 from ldpt.analysis import queries
 from ldpt.decode.input_phrases import input_phrases
 from ldpt.exporters.moses2 import write_moses2_ini
+from ldpt.exporters.offers_table import with_offers_table
 from ldpt.moses.folders import INI_FILE
+from ldpt.moses.ini import Ini
 from ldpt.moses.paths import search, written_paths
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import StrPath
 from ldpt.runtime.inventory import warn_if_changed
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.progress import log
+from ldpt.store.corrections import CorrectionStore
 from ldpt.store.model import Model
-from ldpt.system.system import EXPORTED_MEMORY, System
+from ldpt.system.system import EXPORTED_MEMORY, JOINING, System
 from ldpt.tables.parts import write_part, write_text
 from ldpt.tables.text.pruning import Pruning, write_pruned
 from ldpt.tables.text.word_tables import write_word_tables
 from ldpt.text.messages import take_apart
 from ldpt.text.preprocessing import RAW_VERSION, Preprocessing
 from ldpt.text.preprocessor import Preprocessor
+from ldpt.translation.corrected_phrases import offers_by_source
+from ldpt.translation.learning import store_of
 from ldpt.translation.requests import Request
 
 _INPUT_LINES = 2_000  # cut into phrases at a time
@@ -92,10 +97,26 @@ def write_other_files(job: Job, model: Model, system: System | None, folder: Pat
         return
     if memory := system.memory:
         shutil.copyfile(memory, folder / EXPORTED_MEMORY)
+    if joining := system.joining:
+        shutil.copyfile(joining, folder / JOINING)
     for feature in system.ini.features:
         for path in written_paths(feature):
             if not search(system.ini.path, path) and not (folder / Path(path).name).exists():
                 raise feature.error(f"{path} does not exist", "Restore it, or edit the ini.")
     ini = system.copied(folder, None, whole=True).ini.with_preprocessing(None)
     ini.write(folder / INI_FILE)
+    if (store := store_of(system)) and store.file.exists():
+        ini = _with_corrections(Ini(folder / INI_FILE, ini.lines), store.copied(folder))
+        ini.write(folder / INI_FILE)
     write_moses2_ini(ini, folder)
+
+
+def _with_corrections(ini: Ini, store: CorrectionStore) -> Ini:
+    """Move the phrases of the export's own store into a table. Its messages stay."""
+    try:
+        ini = with_offers_table(ini, "Corrections", offers_by_source(store))
+    except InputError as error:
+        log.warning("Moses will not get the corrections, as ldpt cannot score them: %s", error)
+    else:
+        store.hand_over()
+    return ini

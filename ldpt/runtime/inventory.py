@@ -15,6 +15,7 @@ from ldpt.runtime.errors import InputError
 from ldpt.runtime.progress import log
 
 INVENTORY, MANIFEST = ".ldpt-files.json", "store/manifest.json"
+CORRECTIONS = "corrections.sqlite"  # it changes as a model learns, and is then its user's
 Inventory = dict[str, dict[str, Any]]
 
 # Models of format 1 have no inventory. They are known by their marker, and their files by name.
@@ -97,7 +98,7 @@ def damaged(path: Path, cause: str) -> InputError:
 
 def warn_if_changed(path: Path, *, read: bool = True) -> None:
     """Warn if ldpt wrote this file, and it has changed since. Its user may have meant that."""
-    for folder in list(path.parents)[:2]:
+    for folder in list(path.parents)[: 2 * (path.name != CORRECTIONS)]:
         if record := read_inventory(folder).get(path.relative_to(folder).as_posix()):
             if cause := damage(path, record, read=read):
                 log.warning("%s: %s. Unless you changed it, the model is damaged.", path, cause)
@@ -111,6 +112,8 @@ def written_files(folder: Path, *, nests: bool = False, later: Sequence[str] = (
     """
     if recorded := read_inventory(folder):
         written = {*recorded, MANIFEST if (folder / MANIFEST).exists() else INVENTORY}
+        if CORRECTIONS in recorded and damage(folder / CORRECTIONS, recorded[CORRECTIONS]):
+            written.remove(CORRECTIONS)
     else:
         written = set(_unlisted_files(folder))
     if written:

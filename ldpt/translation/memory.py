@@ -13,14 +13,16 @@ import polars as pl
 from ldpt.corpus.options import Corpus, CorpusOptions
 from ldpt.corpus.reading import Corpora
 from ldpt.corpus.stored_units import UnitReader
+from ldpt.decode.n_best import tokens
 from ldpt.domains.seeds import Seeds
 from ldpt.runtime.jobs import Job
+from ldpt.store.corrections import CorrectionStore
 from ldpt.store.manifest import MEMORY
 from ldpt.store.model import Model
 from ldpt.text.menu_keys import KeyStyle, take_expected_key, take_menu_key, with_menu_key
 from ldpt.translation.requests import Request
 
-_SCHEMA: dict[str, Any] = {
+MESSAGE_SCHEMA: dict[str, Any] = {
     "context": pl.String,
     "source": pl.String,
     "target": pl.String,
@@ -35,7 +37,8 @@ class StoredMessage(NamedTuple):
     target: str
     plural: str | None
     forms: Sequence[str]
-    is_own: bool  # whether it is from the model's seed
+    is_own: bool  # whether it is from the model's seed, or a correction
+    correction: int = 0  # its number among the model's corrections, if it is one
 
 
 class MemoryMatch(NamedTuple):
@@ -52,7 +55,7 @@ def memory_of(corpus: Corpus, options: CorpusOptions, scratch: Path) -> pl.DataF
         for unit in UnitReader(corpus, options, scratch).all_units()
         if unit.source.strip() and not unit.links and ((unit.target or "").strip() or unit.forms)
     ]
-    return pl.DataFrame(rows, _SCHEMA, orient="row")
+    return pl.DataFrame(rows, MESSAGE_SCHEMA, orient="row")
 
 
 def write_memory(job: Job, seeds: Seeds, read: Corpora, domain: str, model: Path) -> None:
@@ -71,7 +74,7 @@ def extend_memory(job: Job, old: Model, read: Corpora, added: list[Corpus], mode
     kept = (
         read_memory(old.file(MEMORY))
         if MEMORY in old.manifest.files
-        else pl.DataFrame(schema=_SCHEMA)
+        else pl.DataFrame(schema=MESSAGE_SCHEMA)
     )
     for new in _raw_messages(job, read, dict(enumerate(added, 1))):
         new = new.unique(["context", "source", "plural"], keep="last", maintain_order=True)
@@ -93,31 +96,57 @@ def _raw_messages(job: Job, read: Corpora, corpora: dict[int, Corpus]) -> list[p
 
 def read_memory(file: Path) -> pl.DataFrame:
     """The messages that a system stores."""
-    return pl.read_parquet(file, columns=list(_SCHEMA), glob=False)
+    return pl.read_parquet(file, columns=list(MESSAGE_SCHEMA), glob=False)
 
 
 class TranslationMemory:
-    """Finds stored messages: in the model's own memory first, and then in the others in turn."""
+    """Finds stored messages: among the corrections, in the model's own memory, and in others."""
 
-    def __init__(self, own: pl.DataFrame | None, others: Sequence[pl.DataFrame] = ()) -> None:
-        frames = [pl.DataFrame(schema=_SCHEMA) if own is None else own, *others]
+    def __init__(
+        self,
+        own: pl.DataFrame | None,
+        others: Sequence[pl.DataFrame] = (),
+        corrections: CorrectionStore | None = None,
+    ) -> None:
+        self._corrections = corrections
+        frames = [pl.DataFrame(schema=MESSAGE_SCHEMA) if own is None else own, *others]
         marked = (frame.with_columns(is_own=k == 0) for k, frame in enumerate(frames))
         self._messages = pl.concat(marked).with_columns(key=_key(pl.col("source")))
 
     def candidates(self, requests: Sequence[Request]) -> list[list[StoredMessage]]:
         """For each request, the messages that may differ from it only in menu key and blanks."""
-        if self._messages.is_empty():
-            return [[] for _ in requests]
-        texts = pl.Series([request.text for request in requests], dtype=pl.String)
-        keys = pl.select(_key(pl.lit(texts))).to_series()
+        keys = keys_of_messages([request.text for request in requests])
         found: defaultdict[str, list[StoredMessage]] = defaultdict(list)
-        for *fields, key in self._messages.filter(pl.col("key").is_in(keys.implode())).iter_rows():
+        for *fields, key in self._messages.filter(pl.col("key").is_in(keys)).iter_rows():
             found[key].append(StoredMessage(*fields))
-        return [found[key] for key in keys]
+        learnt = self._corrections.messages(keys) if self._corrections else [[]] * len(keys)
+        return [
+            [*(StoredMessage(*c[:5], True, c.number) for c in own), *found[key]]
+            for key, own in zip(keys, learnt, strict=True)
+        ]
+
+
+def corrected_lines(store: CorrectionStore | None, lines: Sequence[str]) -> list[str | None]:
+    """The latest correction of each line, for a model that does not take messages apart."""
+    if not (store and store.file.exists()):
+        return [None] * len(lines)
+    texts = [" ".join(tokens(line)) for line in lines]
+    return [
+        next((c.target for c in own if tokens(c.source) == tokens(text)), None)
+        for text, own in zip(texts, store.messages(keys_of_messages(texts)), strict=True)
+    ]
+
+
+def keys_of_messages(texts: Sequence[str]) -> list[str]:
+    """The texts without menu keys and outer blanks."""
+    return pl.select(_key(pl.lit(pl.Series(texts, dtype=pl.String)))).to_series().to_list()
 
 
 def best_match(candidates: Sequence[StoredMessage], request: Request) -> MemoryMatch | None:
-    """The stored translation of a message: the seed's, in its context, and else the commonest."""
+    """The stored translation of a message: its latest correction, or the seed's, or the commonest.
+
+    One with the message's context is preferred. A correction without a context holds in any.
+    """
     text, context, plural = request.text, request.context, request.plural
     if plural:
         usable = [m for m in candidates if (m.source, m.plural) == (text, plural)]
@@ -130,10 +159,12 @@ def best_match(candidates: Sequence[StoredMessage], request: Request) -> MemoryM
         usable,
         key=lambda m: (
             m.is_own,
+            bool(m.correction) and m.context in (context, None),
             m.context == context and context is not None,
             m.source == text,
             m.context == context,
             m.plural == plural,
+            m.correction,
             counts[m.target],
         ),
     )

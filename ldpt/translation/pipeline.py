@@ -67,7 +67,7 @@ class Pipeline:
     def _stored(self, request: Request, candidates: list[StoredMessage]) -> Answer | None:
         """The best stored translation that passes the last check, and obeys the glossary.
 
-        The seed's own may disobey it where that can be marked for review.
+        A correction may disobey it. So may the seed's own, where that can be marked for review.
         """
         while match := best_match(candidates, request):
             candidates = [other for other in candidates if other is not match.message]
@@ -85,9 +85,11 @@ class Pipeline:
             lost = [p for own in map(lost_pieces, messages, texts) for p in own]
             if request.plural is None and any(map(_MUST_STAY.match, lost)):
                 continue
-            if obeys or (match.is_exact and request.can_be_marked):
+            number = match.message.correction
+            if obeys or (match.is_exact and (request.can_be_marked or number)):
                 is_sure = obeys and match.in_context and texts == match.texts and not lost
-                return Answer(Origin.STORED if is_sure else Origin.MATCH, texts)
+                origin = Origin.CORRECTED if number else Origin.STORED
+                return Answer(origin if is_sure else Origin.MATCH, texts, correction=number)
         return None
 
     def _drafts(self, requests: list[Request]) -> dict[Request, Answer]:

@@ -16,6 +16,7 @@ _NOT_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 class Origin(Enum):
     """Where a translation came from, the most trusted first. The value is for the summary."""
 
+    CORRECTED = "as corrected"
     STORED = "as stored in the seed"
     MATCH = "from the memory, to be reviewed"
     MACHINE = "translated by the model, to be reviewed"
@@ -77,6 +78,7 @@ class Answer(NamedTuple):
     origin: Origin
     texts: tuple[str, ...] = ()  # one, or the plural forms; none if it is left empty
     why_empty: str = ""
+    correction: int = 0  # the number of the correction that gave it, also if it is only a MATCH
 
 
 def completed(request: Request, protect: tuple[str, ...], words: Container[str]) -> Request:
