@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -18,7 +19,7 @@ from ldpt.domains.adapted_model import (
 from ldpt.domains.em.settings import EmSettings
 from ldpt.domains.em.weighting import learn_weights
 from ldpt.domains.seeds import ByDomain, SamplesByDomain, Seeds, TextByDomain
-from ldpt.runtime.errors import needs_extra
+from ldpt.runtime.errors import SettingsError, needs_extra
 from ldpt.runtime.files import Paths, StrPath, stamps
 from ldpt.runtime.jobs import start_job
 from ldpt.runtime.outputs import output_folder
@@ -27,14 +28,17 @@ from ldpt.runtime.side_work import meanwhile
 from ldpt.runtime.timings import recorded_timings
 from ldpt.store import sequence_models
 from ldpt.store.language_models import LanguageModelOptions
-from ldpt.store.manifest import MANIFEST
+from ldpt.store.manifest import MANIFEST, Manifest
 from ldpt.store.model import Model
 from ldpt.tables.layout import BEST_REORDERING, DEFAULT_REORDERING
 from ldpt.tables.settings import ADAPTED_SMOOTHING, EVIDENCE, Adaptation, TableSettings
 from ldpt.tables.train.index import build_index
+from ldpt.teacher.draft_files import Drafts, files_of
 from ldpt.translation.memory import write_memory
 from ldpt.tuning.dev_set import HeldOutText
 from ldpt.tuning.finishing import NewModel, Tuning, finish, say_what_was_made
+from ldpt.tuning.joining.joiner import Joiner
+from ldpt.tuning.joining.synthetic_seed import with_synthetic_seed
 
 if TYPE_CHECKING:
     from ldpt.joint.adaptation import JointModelStage
@@ -66,6 +70,8 @@ def adapt(
     no_osm: bool = False,
     no_tune: bool = False,
     nnjm: bool | Mapping[str, Any] = False,
+    teacher: StrPath | None = None,
+    dev_drafts: Drafts | None = None,
     force: bool = False,
     threads: int | None = None,
     memory: int | str | None = None,
@@ -78,8 +84,10 @@ def adapt(
     The sample of the domain is `in_domain` (a corpus or a list of them), a file of text in one
     language (`in_domain_source`, `in_domain_target`), or several of these. The preset "best" makes
     the orientations hierarchical. `no_osm` leaves out the models of operations and word classes.
-    The weights are tuned
-    on `dev` or on a part of the sample, unless `no_tune` or `no_lm` is set.
+    The weights are tuned on `dev` or on a part of the sample, unless `no_tune` or `no_lm` is set.
+
+    `teacher` is a pretrained translator to join, by folder or by name on the Hugging Face hub.
+    `dev_drafts` are any translator's drafts of `dev`, a file or a list, to learn to use such.
 
     Returns the `Model` in `output`. If the samples are dicts by name, there is a model in
     `output/NAME` for each, and a dict of them is returned. With `nnjm`, the ini also gets a neural
@@ -106,38 +114,22 @@ def adapt(
     check_samples(seeds, settings, nnjm=nnjm is not False)
     joint_stage = _joint_stage(nnjm, threads)
     resources = Resources.of(threads, memory, tmp_dir, scheduler)
-    inputs = [*seeds.files, *settings.language_models.files]
+    if no_lm and (teacher or dev_drafts is not None):
+        raise SettingsError("joining another translator needs a language model", "Drop --no-lm.")
+    devs = [seeds.corpora[k] for k in seeds.devs.values() if not no_tune and not seeds.names[1:]]
+    joiner = Joiner.of(teacher, dev_drafts, devs, seeds.options, resources.threads)
+    inputs = [*seeds.files, *settings.language_models.files, *files_of(dev_drafts)]
     named = "" not in seeds.names
+    build = partial(_build, resources=resources, tunes=not (no_tune or no_lm))
 
-    with (
-        output_folder(
-            output, marker=DOMAINS if named else MANIFEST, force=force, inputs=inputs
-        ) as draft,
-        start_job(output, resources) as job,
-        recorded_timings(),
-    ):
-        job.expect(["adapt", seeds.fingerprint, settings, stamps(settings.language_models.files)])
-        read = seeds.read(job)
-        sets = seeds.sentence_sets(read)
-        lm_side = settings.language_models.further_text(job, read)
-        index = build_index(job, read.bitext, max_phrase_length, settings.tables.reordering_type)
-        writer = AdaptedModelWriter(job, settings, seeds, read, sets, index, draft)
-        write_general = partial(writer.write_general_models, lm_side)
-        # The paper's EM may take all of --memory.
-        with meanwhile(job, "lm", write_general, in_turn=preset == "paper") as general:
-            learnt = learn_weights(job, index, sets, settings.em)
-        manifests = {}
-        for domain, weights, lms in zip(sets.domains, learnt, general.result(), strict=True):
-            folder, root = draft / domain.name, Path(output) / domain.name
-            manifest = writer.write(domain, weights, lms)
-            write_memory(job, seeds, read, domain.name, folder)
-            new = NewModel(manifest, folder)
-            if joint_stage:
-                new = joint_stage.added_to(new, Path(output), job, read, domain, weights.weights)
-            text = HeldOutText.of_domain(read, domain, range(len(sets.mix)))
-            trial = partial(writer.write_without_held_out, domain, weights, lm_side)
-            tuning = Tuning(text, resources.threads, trial if text.is_of_seed else None, unadapted)
-            manifests[domain.name] = finish(job, new, root, None if no_tune or no_lm else tuning)
+    def trial(own: Seeds, folder: Path) -> Manifest:
+        return build(own, replace(settings, sequence_models=()), folder, folder)[""]
+
+    with output_folder(
+        output, marker=DOMAINS if named else MANIFEST, force=force, inputs=inputs
+    ) as draft:
+        seeds = with_synthetic_seed(seeds, joiner, trial, draft)
+        manifests = build(seeds, settings, draft, Path(output), joint=joint_stage, joiner=joiner)
         if named:
             summaries = {name: manifest.summary for name, manifest in manifests.items()}
             (draft / DOMAINS).write_text(json.dumps(summaries, indent=2) + "\n")
@@ -148,6 +140,45 @@ def adapt(
         summarise(manifest, Path(output) / name)
         say_what_was_made(manifest, Path(output) / name)
     return {name: Model(Path(output) / name) for name in manifests} if named else Model(output)
+
+
+def _build(
+    seeds: Seeds,
+    settings: AdaptSettings,
+    draft: Path,
+    output: Path,
+    *,
+    resources: Resources,
+    tunes: bool,
+    joint: "JointModelStage | None" = None,
+    joiner: Joiner | None = None,
+) -> dict[str, Manifest]:
+    """Write each domain's model into the folder `draft`, which will become `output`."""
+    with start_job(output, resources) as job, recorded_timings():
+        job.expect(["adapt", seeds.fingerprint, settings, stamps(settings.language_models.files)])
+        read, tables = seeds.read(job), settings.tables
+        sets = seeds.sentence_sets(read)
+        lm_side = settings.language_models.further_text(job, read)
+        index = build_index(job, read.bitext, tables.max_phrase_length, tables.reordering_type)
+        writer = AdaptedModelWriter(job, settings, seeds, read, sets, index, draft)
+        write_general = partial(writer.write_general_models, lm_side)
+        # The paper's EM may take all of --memory.
+        with meanwhile(job, "lm", write_general, in_turn=settings.em.preset == "paper") as general:
+            learnt = learn_weights(job, index, sets, settings.em)
+        manifests = {}
+        for domain, weights, lms in zip(sets.domains, learnt, general.result(), strict=True):
+            folder, root = draft / domain.name, output / domain.name
+            manifest = writer.write(domain, weights, lms)
+            write_memory(job, seeds.given, read, domain.name, folder)
+            new = NewModel(manifest, folder)
+            if joint:
+                new = joint.added_to(new, output, job, read, domain, weights.weights)
+            text = HeldOutText.of_domain(read, domain, range(len(sets.mix)))
+            trial = partial(writer.write_without_held_out, domain, weights, lm_side)
+            tuning = Tuning(text, resources.threads, trial if text.is_of_seed else None, unadapted)
+            own = joiner and joiner.for_domain(seeds, domain.name)
+            manifests[domain.name] = finish(job, new, root, tuning if tunes else None, own)
+    return manifests
 
 
 def _joint_stage(wanted: bool | Mapping[str, Any], threads: int | None) -> "JointModelStage | None":

@@ -8,10 +8,11 @@ from typing import Unpack
 
 from ldpt.corpus.options import Corpus, CorpusOptions, Reading
 from ldpt.corpus.reading import as_corpora
+from ldpt.decode.feature_vector import Features
 from ldpt.domains.em.records import write_sentences
 from ldpt.domains.rewrite import output_system
 from ldpt.domains.rewrite.old_tables import OldTables, check_system, import_tables
-from ldpt.domains.rewrite.system_rewriter import SystemRewriter
+from ldpt.domains.rewrite.system_rewriter import NewTable, SystemRewriter
 from ldpt.domains.rewrite.table_rewriter import RewriteSettings
 from ldpt.domains.seeds import Seeds
 from ldpt.runtime.files import StrPath
@@ -23,10 +24,13 @@ from ldpt.store.manifest import MANIFEST, LanguageModel, Manifest
 from ldpt.store.model import Model
 from ldpt.system.input_tables import Given, InputSystem
 from ldpt.tables.settings import ADAPTED_SMOOTHING, EVIDENCE, TableSettings
+from ldpt.teacher.draft_files import Drafts, files_of
 from ldpt.text.compatibility import check_languages
 from ldpt.translation.memory import write_memory
 from ldpt.tuning.dev_set import HeldOutText
 from ldpt.tuning.finishing import NewModel, Tuning, finish, say_what_was_made
+from ldpt.tuning.joining.joiner import Joiner
+from ldpt.tuning.joining.synthetic_seed import with_synthetic_seed
 
 
 def rewrite(
@@ -45,6 +49,8 @@ def rewrite(
     tables_only: bool = False,
     no_osm: bool = False,
     no_tune: bool = False,
+    teacher: StrPath | None = None,
+    dev_drafts: Drafts | None = None,
     force: bool = False,
     threads: int | None = None,
     memory: int | str | None = None,
@@ -68,6 +74,8 @@ def rewrite(
         add_seed: Whether to add those phrase pairs of `in_domain` that the table lacks.
         max_phrase_length: Of the phrases taken from `in_domain`, `corpus` and `dev`.
         tables_only: Change the tables, and keep the ini's features and weights.
+        teacher: A pretrained translator to join, by folder or by name on the Hugging Face hub.
+        dev_drafts: Any translator's drafts of `dev`, a file or a list, to learn to use such.
     """
     settings = RewriteSettings(
         tables=TableSettings(smoothing=smoothing, max_phrase_length=max_phrase_length),
@@ -82,40 +90,68 @@ def rewrite(
     mix = [] if corpus is None else as_corpora(corpus)
     seeds = Seeds.of(mix, in_domain, (in_domain_source, in_domain_target), dev, options)
     resources = Resources.of(threads, memory, tmp_dir, scheduler)
-    files = [*given.whole.files, *seeds.files]
+    tunes = not (no_tune or tables_only)
+    devs = [seeds.corpora[number] for number in seeds.devs.values() if tunes]
+    joiner = Joiner.of(teacher, dev_drafts, devs, options, resources.threads)
+    if joiner and given.opened:
+        Features(given.opened.ini)  # refuses a system that only Moses can decode
+    files = [*given.whole.files, *seeds.files, *files_of(dev_drafts)]
+    build = partial(_build, given, resources=resources, tunes=tunes)
 
-    with (
-        output_folder(output, marker=MANIFEST, force=force, inputs=files) as draft,
-        start_job(output, resources) as job,
-        recorded_timings(),
-    ):
+    def trial(own: Seeds, folder: Path) -> Manifest:
+        return build(own, replace(settings, operations=False), folder, folder)[0]
+
+    with output_folder(output, marker=MANIFEST, force=force, inputs=files) as draft:
+        seeds = with_synthetic_seed(seeds, joiner, trial, draft)
+        manifest, tables = build(seeds, settings, draft, Path(output), joiner=joiner)
+
+    output_system.summarise(manifest, tables, output)
+    say_what_was_made(manifest, output)
+    return Model(output)
+
+
+def _build(
+    given: InputSystem,
+    seeds: Seeds,
+    settings: RewriteSettings,
+    draft: Path,
+    output: Path,
+    *,
+    resources: Resources,
+    tunes: bool,
+    joiner: Joiner | None = None,
+) -> tuple[Manifest, list[NewTable]]:
+    """Write the new system into the folder `draft`, which will become `output`."""
+    with start_job(output, resources) as job, recorded_timings():
         job.expect(["rewrite", seeds.fingerprint, settings])
-        read = seeds.read(job, *([] if dev is None else [given.training_text]))
+        read = seeds.read(job, *([given.training_text] if seeds.devs else []))
         for lines in read.originals:
             check_languages(given.name, given.languages, lines.name, lines.languages)
-        old = import_tables(job, given, needs_counts=not (mix or seeds.seeds))
+        old = import_tables(job, given, needs_counts=not (seeds.mix or seeds.seeds))
         obstacle = (
             output_system.why_no_operations(given, old, seeds) if settings.operations else None
         )
         settings = replace(settings, operations=settings.operations and not obstacle)
         # Classes that are learnt from the seed alone gain nothing.
-        settings = replace(settings, classes=bool(mix) and output_system.takes_classes(given, old))
+        settings = replace(
+            settings, classes=bool(seeds.mix) and output_system.takes_classes(given, old)
+        )
         (domain,) = seeds.sentence_sets(read).domains
         rewriter = SystemRewriter(job, str(given.name), seeds, read, settings, draft, domain)
         tables = rewriter.write_tables(old)
         manifest = Manifest(
             command="rewrite",
-            source=options.source,
-            target=options.target,
+            source=seeds.options.source,
+            target=seeds.options.target,
             tables=tuple(stored for table in tables for stored in table.stored),
             language_models=_language_models(given, rewriter.write_language_model()),
             sequence_models=rewriter.write_sequence_models(),
             settings={
-                "smoothing": smoothing,
+                "smoothing": settings.tables.smoothing,
                 "scores": output_system.kind_of_scores(settings, tables),
-                "tables_only": tables_only,
-                "add_seed": add_seed,
-                "max_phrase_length": max_phrase_length,
+                "tables_only": settings.tables_only,
+                "add_seed": settings.add_seed,
+                "max_phrase_length": settings.tables.max_phrase_length,
                 "reordering": given.system.tables[-1].reordering or "none",
             },
             inputs=[
@@ -129,18 +165,15 @@ def rewrite(
         manifest.summary["not_added"] = output_system.not_added(
             given, settings, tables, manifest, obstacle
         )
-        ini = output_system.system_ini(given, tables, manifest, draft, Path(output))
+        ini = output_system.system_ini(given, tables, manifest, draft, output)
         if not (draft / "store/seed").exists():  # a dev set is later compared with it
             write_sentences(job, read.bitext, seeds.seed_rows(read, ""), None, draft / "store/seed")
-        write_memory(job, seeds, read, "", draft)
-        tuning = None if no_tune or tables_only else _tuning(given, old, rewriter, resources)
+        write_memory(job, seeds.given, read, "", draft)
+        tuning = _tuning(given, old, rewriter, resources) if tunes else None
         if isinstance(tuning, str):
             manifest.summary["tuning"], tuning = {"skipped": tuning}, None
-        manifest = finish(job, NewModel(manifest, draft, ini), output, tuning)
-
-    output_system.summarise(manifest, tables, output)
-    say_what_was_made(manifest, output)
-    return Model(output)
+        joiner = joiner and joiner.for_domain(seeds, "")
+        return finish(job, NewModel(manifest, draft, ini), output, tuning, joiner), tables
 
 
 def _language_models(
@@ -157,7 +190,8 @@ def _tuning(
     """How to tune the new system, or why that cannot be done."""
     read, seeds, before = rewriter.read, rewriter.seeds, given.opened
     text = HeldOutText.of_domain(read, rewriter.domain, range(len(seeds.sentence_sets(read).mix)))
-    if text.is_of_seed and any(given.has_counted(read.inputs[k]) for k in seeds.seeds.get("", ())):
+    own = seeds.given.seeds.get("", ())
+    if text.is_of_seed and any(given.has_counted(read.inputs[k]) for k in own):
         return "there is no --dev, and the system was made from this seed"
     trial = partial(rewriter.write_without_held_out, old) if text.is_of_seed else None
     return Tuning(text, resources.threads, trial, (lambda _: before) if before else None)

@@ -1,5 +1,6 @@
 """`ldpt tune`: the weights of a moses.ini, fitted to BLEU on a dev set."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -10,14 +11,17 @@ from ldpt.decode import settings
 from ldpt.decode.decoding import Decoding
 from ldpt.exporters.moses2 import follow_edit
 from ldpt.moses.folders import INI_FILE, is_self_contained
-from ldpt.runtime.errors import SettingsError
+from ldpt.runtime.errors import InputError, SettingsError
 from ldpt.runtime.files import StrPath, atomic_file
 from ldpt.runtime.outputs import output_file
 from ldpt.runtime.progress import log
 from ldpt.store.manifest import accept_edit
-from ldpt.system.system import System
+from ldpt.system.system import JOINING, System
+from ldpt.teacher.draft_files import Drafts, files_of
+from ldpt.teacher.joining import Joining
 from ldpt.text.compatibility import check_languages
 from ldpt.tuning.dev_set import HeldOutText
+from ldpt.tuning.joining.joiner import Joiner, summary_lines
 from ldpt.tuning.rounds import tune_weights
 
 _HOPELESS = 1.0  # a dev BLEU that is more likely a mistake than a result
@@ -32,6 +36,8 @@ def tune(
     stack: int = settings.STACK,
     moses: StrPath | None = None,
     random_seed: int = 0,
+    teacher: StrPath | None = None,
+    dev_drafts: Drafts | None = None,
     force: bool = False,
     threads: int | None = None,
     **reading: Unpack[Reading],
@@ -42,7 +48,7 @@ def tune(
     that file is written instead.
 
     With `moses`, that program decodes, so the system may have any features and binary models.
-    Another `random_seed` gives another tuning run.
+    Another `random_seed` gives another tuning run. `teacher` and `dev_drafts` are as for `adapt`.
     """
     decoding, system = Decoding.of(rounds, stack, moses, threads), System.open(config)
     decoding.check(ini := system.ini)
@@ -56,7 +62,11 @@ def tune(
     target, former = (
         (ini.path, ini.path.with_suffix(".previous.ini")) if output is None else (output, None)
     )
-    inputs = [*system.files[output is None :], *corpus_files([dev], options)]
+    if (teacher or dev_drafts is not None) and (output or moses or not system.home):
+        cause = "--teacher and --dev-drafts are saved in a model, for our own decoder"
+        raise SettingsError(cause, "Give a folder that ldpt wrote, without -o or --moses.")
+    joiner = Joiner.of(teacher, dev_drafts, [dev], options, decoding.threads)
+    inputs = [*system.files[output is None :], *corpus_files([dev], options), *files_of(dev_drafts)]
     with output_file(target, force=force or output is None, inputs=inputs) as draft:
         result = ini if former else ini.with_absolute_paths(Path(target).resolve().parent)
         text = HeldOutText.read(dev, options, system, decoding.threads)
@@ -64,6 +74,8 @@ def tune(
             tuned = tune_weights(ini, decoder, text.references, rounds, random_seed)
             rows = range(len(text.sources) if former else 0)
             translations = decoder.translations(tuned.weights, rows) if rows else []
+        if joiner:
+            _join(joiner, system.with_weights(tuned.weights), text)
         draft.write_bytes(result.with_weights(tuned.weights).text.encode())
         if former:
             with atomic_file(former) as copy:
@@ -83,3 +95,15 @@ def tune(
             "-t are not swapped, and that the dev set is tokenised as the model's corpus was."
         )
     return Path(target)
+
+
+def _join(joiner: Joiner, system: System, text: HeldOutText) -> None:
+    """Choose the ways for what the user named. The model keeps any other."""
+    assert system.home is not None
+    former = None
+    with suppress(InputError):  # a damaged file is replaced
+        former = Joining.read(system.joining) if system.joining else None
+    joining, summary = joiner.fitted(system.ini, system.home, system.preprocessing, text, former)
+    joining.write(system.home)
+    accept_edit(system.home / JOINING, joining=summary)
+    log.info("%s", "\n".join(summary_lines(summary)))

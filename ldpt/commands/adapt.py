@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ldpt.commands.nnjm import adapt_options
-from ldpt.commands.shared import options, table_options
+from ldpt.commands.shared import decoding_options, options, table_options
 from ldpt.commands.shared.corpus_options import corpus_options
 from ldpt.commands.shared.sample_options import one_language
 from ldpt.domains.em.settings import PRESETS
@@ -76,6 +76,7 @@ def _switch(part: str, what: str) -> Callable[[Any], Any]:
 @table_options.extraction(None)
 @table_options.language_models
 @table_options.finishing
+@decoding_options.new_teacher
 @adapt_options
 @options.machine
 @options.cluster

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from ldpt.commands.shared import options, table_options
+from ldpt.commands.shared import decoding_options, options, table_options
 from ldpt.commands.shared.corpus_options import corpus_options
 from ldpt.commands.shared.sample_options import one_language
 
@@ -31,6 +31,7 @@ from ldpt.commands.shared.sample_options import one_language
     help="Change the tables and nothing else: the ini keeps its features and weights.",
 )
 @table_options.finishing
+@decoding_options.new_teacher
 @click.option(
     "--add-seed/--no-add-seed", default=True, help="Add the sample's own new phrase pairs."
 )

@@ -17,6 +17,7 @@ from ldpt.commands.shared.corpus_options import corpus_options
 @corpus_options
 @decoding_options.tuning
 @click.option("--random-seed", default=0, help="Another number gives another tuning run.")
+@decoding_options.new_teacher
 @options.threads
 def command(dev: str, **settings: Any) -> None:
     """Tune a system's weights for BLEU on the corpus DEV, by k-best batch MIRA.

@@ -53,7 +53,7 @@ def with_monolingual(
         return read
     options, added = read.options.following(read.preprocessing), []
     for number, text in enumerate(texts):
-        lines = _lines(text, options, job.fresh_folder(f"{stage}-lines-{number}"))
+        lines = lines_of_text(text, options, job.fresh_folder(f"{stage}-lines-{number}"))
         sentences = read_text(job, [lines], options, text.side, f"{stage}-text-{number}")
         added.append((text.side, sentences))
         name, filled = text.name, np.count_nonzero(np.diff(sentences.offsets))
@@ -69,7 +69,7 @@ def with_monolingual(
     return replace(read, bitext=Bitext(job.folder / stage))
 
 
-def _lines(text: MonolingualText, options: CorpusOptions, scratch: Path) -> LineFile:
+def lines_of_text(text: MonolingualText, options: CorpusOptions, scratch: Path) -> LineFile:
     """The sentences, one a line. In plain text, a tab is no more than a blank."""
     if not (format_by_start(text.path) or format_by_name(text.path)):
         return LineFile(text.path, text.name)

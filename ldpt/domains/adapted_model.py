@@ -85,7 +85,8 @@ class AdaptedModelWriter:
         built, in_domain = self._write_counted(job, domain, relevance, folder, text=True)
         preprocessing = read.preprocessing
         if domain.name in seeds.seeds:
-            preprocessing = in_style_of(read.originals[seeds.seeds[domain.name][0]], preprocessing)
+            first = (seeds.given.seeds[domain.name] or seeds.seeds[domain.name])[0]
+            preprocessing = in_style_of(read.originals[first], preprocessing)
         return Manifest(
             command="adapt",
             source=read.options.source,

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Any, TypeVar
@@ -47,6 +47,7 @@ class Seeds:
     mix: range
     seeds: dict[str, range]  # a sample may be several corpora
     devs: dict[str, int]
+    has_synthetic: bool = False  # whether the first seed is a teacher's translations
 
     @classmethod
     def of(
@@ -86,6 +87,23 @@ class Seeds:
             {name: range(*ends) for name, ends in zip(seeds, pairwise(cuts), strict=True)},
             {name: cuts[-1] + k for k, name in enumerate(devs)},
         )
+
+    def with_synthetic(self, pairs: Corpus) -> "Seeds":
+        """These inputs of one domain, with a teacher's translations before its other seeds."""
+        first = len(self.mix)
+        return replace(
+            self,
+            corpora=[*self.corpora[:first], pairs, *self.corpora[first:]],
+            seeds={"": range(first, first + len(self.seeds.get("", ())) + 1)},
+            devs={name: number + 1 for name, number in self.devs.items()},
+            has_synthetic=True,
+        )
+
+    @property
+    def given(self) -> "Seeds":
+        """The same inputs, of which only the user's own count as seeds."""
+        seeds = {name: own[self.has_synthetic :] for name, own in self.seeds.items()}
+        return replace(self, seeds=seeds, has_synthetic=False)
 
     @property
     def names(self) -> list[str]:
@@ -157,6 +175,7 @@ class Seeds:
                 self.seed_rows(read, name),
                 rows[self.devs[name]] if name in self.devs else None,
                 [rows[number] for number in self.texts_of(name).values()],
+                self.given.seed_rows(read, name),
             )
             for name in self.names
         )

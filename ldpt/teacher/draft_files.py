@@ -11,6 +11,10 @@ from ldpt.runtime.lines import read_lines
 Drafts = StrPath | Iterable[str]  # a file, or its lines
 
 
+def files_of(drafts: Drafts | None) -> list[StrPath]:
+    return [drafts] if isinstance(drafts, str | PathLike) else []
+
+
 def read_drafts(drafts: Drafts, count: int, source: StrPath) -> list[str]:
     """One draft for each of the `count` sentences of `source`. A blank one stands for none."""
     name = drafts if isinstance(drafts, str | PathLike) else "drafts"

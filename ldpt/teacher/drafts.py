@@ -17,9 +17,9 @@ _KEEPING = 0.5  # the bonus for a long word without a link, which no phrase of o
 class Trust(NamedTuple):
     """What a draft's phrase is worth to the search, in the units of `Offer`."""
 
-    word: float = 0.2  # for each source word
-    doubt: float = 0.3  # less for each, if the tables lack the pair
-    seam: float = 0.0  # less for each phrase
+    word: float = 0.1  # for each source word
+    doubt: float = 0.1  # less for each, if the tables lack the pair
+    seam: float = 0.2  # less for each phrase
 
 
 class Draft(NamedTuple):
@@ -30,7 +30,7 @@ class Draft(NamedTuple):
 
     @property
     def translation(self) -> Translation:
-        points = list(map(tuple, np.argwhere(self.links.kinds).tolist()))
+        points = [(f, e) for f, e in np.argwhere(self.links.kinds).tolist()]
         return Translation(self.words, points, [], 0.0, dict(enumerate(self.spellings)))
 
     def phrases(self) -> Iterator[tuple[Offer, int]]:

@@ -10,7 +10,7 @@ from ldpt.decode.decoding import OpenDecoder
 from ldpt.decode.input_entries import obeys
 from ldpt.decode.sentence import Translation
 from ldpt.teacher.drafts import Draft, trusted
-from ldpt.teacher.joining import ALONE, JOINED, TABLES, Way
+from ldpt.teacher.joining import Way
 from ldpt.teacher.steering import SteeringNetwork
 from ldpt.teacher.teacher_drafts import Lesson
 from ldpt.teacher.wording import Passage, Wording
@@ -43,22 +43,26 @@ class JoinedSearch:
             return [list(filter(None, own)) for own in found]
         with self._turn:
             lesson = Lesson(self.teacher, self.wording, passages, self.threads)
-            if self.way.name == ALONE or self.network is None or not passages:
+            if not (any(self.way.push) and passages):
                 return list(map(list, lesson.drafts()))
             with self.decoder(lesson.sentences) as decoder:
                 assert isinstance(decoder, Decoder)
-                return list(map(list, lesson.drafts((decoder, self.network))))
+                return list(map(list, lesson.drafts((decoder, self.network, self.way.push))))
 
     def joined(
         self, passages: Sequence[Passage], drafts: Sequence[list[Draft]]
     ) -> list[list[Translation]]:
         way = self.way
         drafts = [
-            [d for d in own if way.name != TABLES and d.links.strength >= way.least_strength]
+            [d for d in own if way.is_used and d.links.strength >= way.least_strength]
             for own in drafts
         ]
         kept = [
-            [d.translation for d in own if way.name != JOINED and _may_stand(d, passage)]
+            [
+                d.translation
+                for d in own
+                if len(passage.words) > way.longest and _may_stand(d, passage)
+            ]
             for passage, own in zip(passages, drafts, strict=True)
         ]
         searches = [

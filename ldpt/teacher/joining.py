@@ -9,37 +9,41 @@ from ldpt.runtime.errors import InputError
 from ldpt.runtime.files import atomic_file
 from ldpt.system.system import JOINING
 from ldpt.teacher.drafts import Trust
+from ldpt.teacher.steering import Push
 
-TABLES, ALONE, STEERED, JOINED = "tables", "alone", "steered", "joined"
+TABLES, ALONE, JOINED = "tables", "alone", "joined"
 _VERSION = 1
-
-
-_UNFITTED = Trust()
 
 
 @dataclass(frozen=True, slots=True)
 class Way:
-    """One way to translate.
+    """One way to translate with another translator, which the tables may `push`.
 
-    TABLES ignores the other translator, and ALONE takes its draft. STEERED takes the draft that the
-    tables steered. JOINED offers our search the phrases of the draft, a steered one if possible.
+    Our search translates the passages of up to `longest` words, with the draft's phrases among its
+    options. Of a longer passage the draft stands.
     """
 
-    name: str = TABLES
-    trust: Trust = _UNFITTED
+    longest: int = 0
+    push: Push = field(default_factory=Push)
+    trust: Trust = field(default_factory=Trust)
     least_strength: float = 0.0  # a draft with weaker links to its source is ignored
+    is_used: bool = True  # False for the tables alone
+
+    @property
+    def name(self) -> str:
+        return TABLES if not self.is_used else JOINED if self.longest else ALONE
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Joining:
-    """The contents of teacher.json."""
+    """The contents of teacher.json. A way is None until it has been chosen."""
 
-    with_drafts: Way  # for drafts that the user gives
     languages: tuple[str | None, str | None]
-    with_teacher: Way = Way()
+    with_drafts: Way | None = None  # for drafts that the user gives
+    with_teacher: Way | None = None
     teacher: str | None = None  # a folder, or a name on the hub
     revision: str | None = None  # on the hub
-    steering: dict[str, Any] = field(default_factory=dict)  # its weights
+    steering: dict[str, Any] | None = None  # the weights of its network
     case: str = "keep"  # these two describe tokens that ldpt did not make
     escape: bool = False
 
@@ -54,7 +58,9 @@ class Joining:
             if fields.pop("version") > _VERSION:
                 raise InputError(file, None, "a later ldpt wrote it", "Upgrade ldpt.")
             for key in ("with_drafts", "with_teacher"):
-                fields[key] = Way(**fields[key] | {"trust": Trust(*fields[key]["trust"])})
+                if way := fields[key]:
+                    parts = {"push": Push(*way["push"]), "trust": Trust(*way["trust"])}
+                    fields[key] = Way(**way | parts)
             return cls(**fields)
         except (ValueError, KeyError, TypeError, AttributeError):
             fix = "Restore it, or run `ldpt tune` with --teacher or --dev-drafts."

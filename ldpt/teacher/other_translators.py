@@ -11,7 +11,7 @@ from ldpt.runtime.progress import log
 from ldpt.runtime.resources import limit_spinning
 from ldpt.system.system import System
 from ldpt.teacher.joined_search import JoinedSearch
-from ldpt.teacher.joining import TABLES, Joining
+from ldpt.teacher.joining import Joining, Way
 from ldpt.teacher.steering import SteeringNetwork
 from ldpt.teacher.word_table import WordLinker
 from ldpt.teacher.wording import Wording
@@ -60,8 +60,11 @@ class OtherTranslators:
             raise SettingsError(f"--teacher does not go with --no-teacher, {_TABLES_ONLY}")
         if no_teacher or not (named or self.system.joining):
             return None
-        joining = self._joining(f"--teacher {named}", needs_teacher=bool(named))
-        if not joining.teacher or joining.with_teacher.name == TABLES:
+        joining = self._joining
+        way = joining and joining.with_teacher
+        if named and not way:
+            raise self._untaught(f"--teacher {named}")
+        if not (joining and joining.teacher and way and way.is_used):
             return None
         if not self.can_join:
             log.warning("The teacher is not used with %s.", _TABLES_ONLY)
@@ -70,27 +73,29 @@ class OtherTranslators:
         teacher = open_teacher(
             named or joining.teacher, joining.languages, revision, download=bool(named)
         )
-        network = SteeringNetwork.from_json(joining.steering)
-        wording, way = self._wording(joining), joining.with_teacher
-        return JoinedSearch(self.decoder, wording, way, self.threads, teacher, network)
+        network = SteeringNetwork.from_json(joining.steering) if joining.steering else None
+        return replace(self._search(joining, way), teacher=teacher, network=network)
 
     @cached_property
     def drafts(self) -> JoinedSearch:
         if not self.can_join:
             raise SettingsError(f"--drafts does not go with {_TABLES_ONLY}")
-        joining = self._joining("--dev-drafts FILE", needs_teacher=False)
-        if joining.with_drafts.name == TABLES:
+        if not ((joining := self._joining) and (way := joining.with_drafts)):
+            raise self._untaught("--dev-drafts FILE")
+        if not way.is_used:
             log.info("The drafts are not used, as such drafts gained nothing on the dev set.")
-        return JoinedSearch(self.decoder, self._wording(joining), joining.with_drafts, self.threads)
+        return self._search(joining, way)
 
-    def _joining(self, option: str, *, needs_teacher: bool) -> Joining:
-        joining = Joining.read(self.system.joining) if self.system.joining else None
-        if not joining or (needs_teacher and not joining.teacher):
-            raise SettingsError(
-                f"{self.system.ini.path} has not learnt how far to trust another translator",
-                f"Run once: ldpt tune -f MODEL DEV {option}",
-            )
-        return joining
+    @property
+    def _joining(self) -> Joining | None:
+        return Joining.read(self.system.joining) if self.system.joining else None
 
-    def _wording(self, joining: Joining) -> Wording:
-        return wording_of(self.system.preprocessing, joining, WordLinker(self.system.home))
+    def _untaught(self, option: str) -> SettingsError:
+        return SettingsError(
+            f"{self.system.ini.path} has not learnt how far to trust this translator",
+            f"Run once: ldpt tune -f MODEL DEV {option}",
+        )
+
+    def _search(self, joining: Joining, way: Way) -> JoinedSearch:
+        wording = wording_of(self.system.preprocessing, joining, WordLinker(self.system.home))
+        return JoinedSearch(self.decoder, wording, way, self.threads)

@@ -15,11 +15,13 @@ from ldpt.runtime.bare_kernels import bare_kernel, step
 from ldpt.runtime.kernels import Array
 from ldpt.teacher.expected_ngrams import (
     COUNT,
+    DOMAIN,
     FIGURES,
     IN_BEST,
     OPTION,
     ORDERS,
     PLACE,
+    SEED,
     Expected,
 )
 from ldpt.teacher.pieces import ABSENT, BLANK, END, START, FoldedPieces, child
@@ -32,7 +34,6 @@ _OWN, _OF_ORDER = 14, 10
 FEATURES = _OWN + ORDERS * _OF_ORDER
 _ROOT, _LAST, _LETTERS, _MATCHED = range(ORDERS, ORDERS + 4)  # in a state, after its nodes
 _IMPOSSIBLE = -60.0
-ALPHA = [1.0]
 
 
 class SteeringNetwork(NamedTuple):
@@ -50,6 +51,14 @@ class SteeringNetwork(NamedTuple):
         return cls(*(np.array(fields[name], np.float32) for name in cls._fields))
 
 
+class Push(NamedTuple):
+    """How hard the tables steer. With nothing, the teacher is alone."""
+
+    fitted: float = 0.0  # the share of the fitted distribution beside the teacher's own
+    seed: float = 0.0  # nats for each n-gram that the seed is sure of
+    domain: float = 0.0  # and for each of a likely option with P(D|e,f) = 1
+
+
 class _Choices(NamedTuple):
     pieces: Array  # [rows, candidates]
     scores: Array  # the teacher's log probabilities
@@ -60,8 +69,9 @@ class Steering:
     """Follows a batch of unfinished translations through the expected n-grams, a row for each."""
 
     def __init__(
-        self, pieces: FoldedPieces, expected: Expected, network: SteeringNetwork | None
+        self, pieces: FoldedPieces, expected: Expected, network: SteeringNetwork | None, push: Push
     ) -> None:
+        self._push = push
         self._pieces, self._expected, self._network = pieces, expected, network
         self._states = np.zeros((len(expected.lengths), _MATCHED + 1), np.int64)
         self._visited = np.zeros((len(self._states), 0), np.int64)  # the nodes after each piece
@@ -93,13 +103,16 @@ class Steering:
 
     def scored(self, teacher: "Continuations") -> tuple[Array, Array]:
         """Each row's candidates, and their steered log probabilities."""
-        assert self._network is not None
         pieces, scores, features = self.choices(teacher)
-        rest = np.maximum(1 - np.exp(scores.astype(float)).sum(axis=1), 1e-6)
-        steered = scores.astype(float)
-        _add_bonuses(self._network, features, steered)
-        steered -= np.log(np.exp(steered).sum(axis=1) + rest)[:, None]
-        steered = ALPHA[0] * steered + (1 - ALPHA[0]) * scores
+        steered, push = scores.astype(float), self._push
+        if push.fitted:
+            assert self._network is not None
+            rest = np.maximum(1 - np.exp(steered).sum(axis=1), 1e-6)
+            _add_bonuses(self._network, features, steered)
+            steered -= np.log(np.exp(steered).sum(axis=1) + rest)[:, None]
+            steered = push.fitted * steered + (1 - push.fitted) * scores
+        for figure, weight in ((SEED, push.seed), (DOMAIN, push.domain)):
+            steered += weight * features[:, :, _OWN + 6 + figure - OPTION :: _OF_ORDER].sum(axis=2)
         return np.maximum(pieces, 0), np.where(pieces == ABSENT, -np.inf, steered)
 
 

@@ -1,6 +1,6 @@
 """The teacher's drafts of some passages, alone or steered by the tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ from ldpt.runtime.progress import bar
 from ldpt.teacher.beam_search import BEAM, batches, beam_search
 from ldpt.teacher.drafts import Draft
 from ldpt.teacher.expected_ngrams import LIST, expected_ngrams
-from ldpt.teacher.steering import Steering, SteeringNetwork
+from ldpt.teacher.steering import Push, Steering, SteeringNetwork
 from ldpt.teacher.wording import Passage, Prompt, Wording
 from ldpt.text.escapes import unescaped
 
@@ -35,10 +35,15 @@ class Lesson:
         return [_part(passage.searches[0], q.start, q.end) for passage, q in self._parts]
 
     def steered_batches(
-        self, decoder: Decoder, network: SteeringNetwork | None
+        self,
+        decoder: Decoder,
+        network: SteeringNetwork | None,
+        push: Push,
+        only: Container[int] | None = None,
     ) -> Iterator[tuple[list[int], Steering]]:
         """The numbers of each batch's sentences, and what steers their translations."""
-        vocabulary, groups = self.teacher.vocabulary, batches(self.sources, self.teacher.longest)
+        vocabulary, whole = self.teacher.vocabulary, batches(self.sources, self.teacher.longest)
+        groups = filter(None, ([k for k in rows if only is None or k in only] for rows in whole))
         for rows, found in decoder.alternatives(groups, LIST):
             masks = [
                 {k - q.start: (unescaped(p.words[k]), text) for k, text in q.stand_ins.items()}
@@ -46,10 +51,10 @@ class Lesson:
             ]
             both = list(zip(found, masks, strict=True))
             expected = expected_ngrams(vocabulary, both, decoder.spell)
-            yield rows, Steering(vocabulary.folded, expected, network)
+            yield rows, Steering(vocabulary.folded, expected, network, push)
 
     def drafts(
-        self, steering: tuple[Decoder, SteeringNetwork] | None = None
+        self, steering: tuple[Decoder, SteeringNetwork | None, Push] | None = None
     ) -> list[Iterator[Draft]]:
         """Each passage's drafts, the best first."""
         teacher, texts = self.teacher, [list[str]() for _ in self.sources]

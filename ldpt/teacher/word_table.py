@@ -19,6 +19,7 @@ LACKING = "\ufffd"  # stands for letters that a teacher cannot write
 UNLINKED, GUESSED, KNOWN = range(3)  # what two words have: no link, one by place, or by the table
 _STEM = 5  # letters
 _WEAKEST = 0.002
+_FEW = 0.001
 
 
 class Links(NamedTuple):
@@ -77,6 +78,19 @@ class WordLinker:
             is_capital = not before or (word.isupper() and len(word) > 2)
             word = word.replace(LACKING, letter.upper() if is_capital else letter, 1)
         return word.replace(LACKING, "")
+
+    @property
+    def is_lower(self) -> bool:
+        """Whether the target words are in lower case, but for a few such as masks."""
+        return bool(len(self._pairs)) and self._share(r"\p{Lu}") < _FEW
+
+    @property
+    def is_escaped(self) -> bool:
+        """Whether the target words have Moses's escapes."""
+        return self._share("&(apos|quot|amp);") > self._share("""['"]|^&$""")
+
+    def _share(self, pattern: str) -> float:
+        return int(self._pairs["target"].str.contains(pattern).sum()) / max(len(self._pairs), 1)
 
     @cached_property
     def target_letters(self) -> str:

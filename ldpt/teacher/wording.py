@@ -22,9 +22,6 @@ from ldpt.text.verbatim import MessageSyntax
 if TYPE_CHECKING:
     from ldpt.teacher.pretrained import Teacher
 
-import os
-
-_NAME = os.environ.get("SI", "X{}")
 _WITH_GAP = re.compile(rf"\w*{LACKING}[\w{LACKING}]*")
 _SHORTEST_SENTENCE = 3  # tokens
 
@@ -99,6 +96,21 @@ class Wording:
             ]
         tokens = escaped(" ".join(words))
         return version_1.detokenised(tokens, language, capitalise=self.form.case != "keep")
+
+    def wanted(self, reference: Draft, prompt: Prompt, passage: Passage, teacher: "Teacher") -> str:
+        """A reference as the teacher would have to write it, with the prompt's stand-ins."""
+        shown = {
+            e: prompt.stand_ins[f]
+            for f, e in reference.translation.alignment
+            if f in prompt.stand_ins and passage.words[f] == reference.words[e]
+        }
+        if not passage.segment:
+            words = [shown.get(e, unescaped(word)) for e, word in enumerate(reference.words)]
+            return self.plain(words, "target", teacher)
+        return "".join(
+            " " * own.startswith(" ") + (shown.get(e) or standard_spelling(own.strip()))
+            for e, own in enumerate(reference.spellings)
+        ).strip()
 
     def answer(
         self, passage: Passage, prompts: Sequence[Prompt], text: str, teacher: "Teacher"
@@ -179,7 +191,7 @@ class Wording:
     ) -> Iterator[tuple[int, str]]:
         """Names and numbers that a teacher copies. The passage itself has none of them."""
         whole = " ".join(texts).upper()
-        names = (name for k in count(1) if (name := _NAME.format(k)) not in whole)
+        names = (name for k in count(1) if (name := f"X{k}") not in whole)
         numbers = (number for k in count(17, 6) if (number := str(k)) not in whole)
         for k, (word, text) in enumerate(zip(passage.words, texts, strict=True)):
             if word == NUMBER_MASK and passage.segment:

@@ -46,6 +46,8 @@ class HeldOutText:
     @classmethod
     def of_domain(cls, read: Corpora, domain: Domain, mix: range) -> "HeldOutText":
         """A domain's dev set, or the held-out pairs of its seed that no other text repeats."""
+        if domain.is_synthetic:
+            return cls([], [], is_of_seed=True)
         if len(domain.training) == len(domain.seed) and len(domain.held_out):
             return cls.of_rows(read, domain.held_out)
         rows = not_among(read.bitext, domain.held_out, domain.training, mix)

@@ -12,7 +12,7 @@ from ldpt.decode.feature_vector import Features
 from ldpt.decode.features.language_model import LanguageModelFeature
 from ldpt.decode.input_phrases import input_phrases
 from ldpt.decode.n_best import Weights
-from ldpt.decode.settings import ROUNDS
+from ldpt.decode.settings import ROUNDS, TUNING_STACK
 from ldpt.lm.arpa import is_binary
 from ldpt.moses import paths
 from ldpt.moses.folders import INI_FILE
@@ -29,15 +29,16 @@ from ldpt.tables.layout import StoredTable
 from ldpt.tables.parts import write_part
 from ldpt.tables.text.pruning import Pruning, write_pruned
 from ldpt.tuning.dev_set import HeldOutText
+from ldpt.tuning.joining.joiner import LEAST_PASSAGES, Joiner, summary_lines
 from ldpt.tuning.rounds import tune_weights
 
-STACK = 50  # the weights come out as with 200, in a third of the time
 _STEPS = {  # what the summary calls the stages of `--timings`
     "reading and aligning": "^(corpus|dev-|lm-text|monolingual)|lign",
     "extracting phrases": "^(extracted|sources|targets)$",
     "EM": "^em$|-bigrams$|^phrase-evidence$|^stand-in",
     "joint models": "nnjm",
     "tuning": "^(tuning|comparing|held-out model)$",
+    "the other translator": "^joining$",
     "tables and language models": "",
 }
 _SHORTEST_STAGE = 0.5  # seconds; the summary names no shorter one
@@ -64,7 +65,21 @@ class Tuning:
     before: Callable[[Manifest], System | Manifest] | None = None
 
 
-def finish(job: Job, new: NewModel, output: StrPath, tuning: Tuning | None = None) -> Manifest:
+class _Trial(NamedTuple):
+    """A new model as it is without its held-out text, and filtered to that text."""
+
+    ini: Ini
+    word_tables: Path  # their folder
+    before: System | None
+
+
+def finish(
+    job: Job,
+    new: NewModel,
+    output: StrPath,
+    tuning: Tuning | None = None,
+    joiner: Joiner | None = None,
+) -> Manifest:
     """Write moses.ini and then the manifest into the folder that will become `output`.
 
     The manifest's `files` must be empty, or describe files of that folder.
@@ -79,9 +94,25 @@ def finish(job: Job, new: NewModel, output: StrPath, tuning: Tuning | None = Non
         leftover.unlink()
     paths.warn_if_unwritable(root)
     ini, summary = new.ini or default_ini(manifest, root), dict(manifest.summary)
+    new, text, trial = new._replace(ini=ini), None, None
     if tuning:
-        weights, summary["tuning"] = _tuned(job, new._replace(ini=ini), root, tuning)
-        ini = ini.with_weights(weights)
+        text, obstacle = tuning.held_out, _obstacle(_read_from(ini, root, [new.folder]))
+        can_join = joiner and len(text.sources) >= LEAST_PASSAGES
+        if not obstacle and (can_join or not text.too_small):
+            trial = _trial(job, new, root, tuning)
+        summary["tuning"] = {"skipped": obstacle or text.too_small}
+        if trial and not text.too_small:
+            weights, summary["tuning"] = _tuned(job, trial, tuning)
+            ini, trial = (
+                ini.with_weights(weights),
+                trial._replace(ini=trial.ini.with_weights(weights)),
+            )
+    if joiner:
+        with job.timed("joining"):
+            system = (trial.ini, trial.word_tables) if trial else (ini, new.folder)
+            held_out = text if trial else None
+            joining, summary["joining"] = joiner.fitted(*system, manifest.preprocessing, held_out)
+            joining.write(new.folder)
     summary["seconds"] = _seconds_by_step()
     ini.write(new.folder / INI_FILE)
     manifest = replace(manifest, summary=summary)
@@ -97,39 +128,47 @@ def _seconds_by_step() -> dict[str, float]:
     return seconds
 
 
-def _tuned(job: Job, new: NewModel, root: Path, tuning: Tuning) -> tuple[Weights, dict[str, Any]]:
-    """The tuned weights, and the scores of the held-out text. Or none, and the reason."""
+def _obstacle(ini: Ini) -> str | None:
+    """Why a system cannot be tuned, whatever the text."""
+    if not ini.of_type(*LANGUAGE_MODEL_TYPES):
+        return "it has no language model"
+    return None if _can_decode(ini) else "only Moses can decode it: use `ldpt tune --moses`"
+
+
+def _trial(job: Job, new: NewModel, root: Path, tuning: Tuning) -> _Trial:
     assert new.ini is not None
-    text, manifest, folders = tuning.held_out, new.manifest, [new.folder]
-    if not new.ini.of_type(*LANGUAGE_MODEL_TYPES):
-        return {}, {"skipped": "it has no language model"}
-    if text.too_small:
-        return {}, {"skipped": text.too_small}
-
-    def decoder(ini: Ini) -> Decoder:
-        return Decoder(ini, text.sources, stack=STACK, threads=tuning.threads)
-
-    if not _can_decode(_read_from(new.ini, root, folders)):
-        return {}, {"skipped": "only Moses can decode it: use `ldpt tune --moses`"}
+    manifest, folders = new.manifest, [new.folder]
     if tuning.without_held_out:
         with job.timed("held-out model"):
             folders.insert(0, job.fresh_folder("held-out-model"))
             manifest = tuning.without_held_out(folders[0])
-    before, rows = tuning.before and tuning.before(manifest), range(len(text.sources))
+    before = tuning.before and tuning.before(manifest)
+    with job.timed("tuning"):
+        manifests = [m for m in (manifest, before) if isinstance(m, Manifest)]
+        own = _filtered(job, manifests, folders[0], tuning.held_out)
+    if isinstance(before, Manifest):
+        before = System(_read_from(default_ini(before, root), root, [own / "1", *folders]))
+    word_tables = folders[0] if (folders[0] / "lex.f2e").exists() else new.folder
+    return _Trial(_read_from(new.ini, root, [own / "0", *folders]), word_tables, before)
+
+
+def _tuned(job: Job, trial: _Trial, tuning: Tuning) -> tuple[Weights, dict[str, Any]]:
+    """The tuned weights, and the scores of the held-out text."""
+    text, before = tuning.held_out, trial.before
+    rows = range(len(text.sources))
+
+    def decoder(ini: Ini) -> Decoder:
+        return Decoder(ini, text.sources, stack=TUNING_STACK, threads=tuning.threads)
+
     with job.timed("tuning"):
         log.info("Tuning on %s.", text.description)
-        own = _filtered(
-            job, [m for m in (manifest, before) if isinstance(m, Manifest)], folders[0], text
-        )
-        system = decoder(ini := _read_from(new.ini, root, [own / "0", *folders]))
+        system = decoder(trial.ini)
         scores = {"untuned": text.scores(system.translations({}, rows))}
-        tuned = tune_weights(ini, system, text.references, ROUNDS)
+        tuned = tune_weights(trial.ini, system, text.references, ROUNDS)
         scores["tuned"] = text.scores(system.translations(tuned.weights, rows))
         del system
     with job.timed("comparing"):
-        if isinstance(before, Manifest):
-            before = System(_read_from(default_ini(before, root), root, [own / "1", *folders]))
-        if before and before.ini.of_type(*LANGUAGE_MODEL_TYPES) and _can_decode(before.ini):
+        if before and not _obstacle(before.ini):
             scores = {"before": text.scores(decoder(before.ini).translations({}, rows))} | scores
     return tuned.weights, {"text": text.description, "scores": scores}
 
@@ -187,6 +226,7 @@ def say_what_was_made(manifest: Manifest, output: StrPath) -> None:
     elif tuning:
         defaults = "" if manifest.command == "rewrite" else " are defaults and"
         lines.append(f"The weights{defaults} were not tuned, as {tuning['skipped']}.")
+    lines += summary_lines(manifest.summary.get("joining", {}))
     lines += needed_elsewhere(output)
     stages = manifest.summary.get("seconds", {}).items()
     if long := [f"{name} {seconds:.0f} s" for name, seconds in stages if seconds > _SHORTEST_STAGE]:

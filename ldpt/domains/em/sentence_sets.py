@@ -25,12 +25,22 @@ class Domain:
     seed: Array
     held_out: Array  # the dev set, or a part of the seed
     monolingual: Array  # in-domain text with one side only; it is in no table
+    is_synthetic: bool = False  # whether `held_out` is a machine's translations
 
     @classmethod
     def of(
-        cls, name: str, kept: Array, seed: range, dev: range | None, texts: Sequence[range] = ()
+        cls,
+        name: str,
+        kept: Array,
+        seed: range,
+        dev: range | None,
+        texts: Sequence[range] = (),
+        given: range | None = None,
     ) -> "Domain":
-        """The domain whose corpora fill these rows. `kept` is False for a skipped row."""
+        """The domain whose corpora fill these rows. `kept` is False for a skipped row.
+
+        If only the end of the seed is the user's own, `given` is that.
+        """
 
         def rows_of(*corpora: range) -> Array:
             rows = [c.start + np.flatnonzero(kept[c.start : c.stop]) for c in corpora]
@@ -40,12 +50,13 @@ class Domain:
         if dev is None:
             # The end of the seed, in one piece: neighbours often come from one document, and
             # would make the rest of the seed look more useful than it is on new text.
-            size = min(len(seed_rows) // _SEED_PART, _MOST_FROM_SEED)
+            size = min(len(rows_of(given or seed)) // _SEED_PART, _MOST_FROM_SEED)
             held_out = seed_rows[len(seed_rows) - size :]
         else:
             held_out = rows_of(dev)
             held_out = held_out[:: 1 + (len(held_out) - 1) // MOST_HELD_OUT]
-        return cls(name, seed_rows, held_out, rows_of(*texts))
+        is_synthetic = dev is None and given is not None and not given
+        return cls(name, seed_rows, held_out, rows_of(*texts), is_synthetic)
 
     @property
     def training(self) -> Array:

@@ -1,0 +1,1 @@
+"""Choosing on held-out text how a system works with another translator."""

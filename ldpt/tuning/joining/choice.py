@@ -1,0 +1,56 @@
+"""Which way of joining is best: by BLEU and chrF, less what chance and bad grammar may give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ldpt.teacher.joining import Way
+from ldpt.text.escapes import unescaped
+from ldpt.text.tokeniser import standard_spelling
+from ldpt.tuning.dev_set import HeldOutText
+
+SAFE_WORDS = 4  # a search among phrases rarely breaks the grammar of so few
+_PARTS = 8  # of the text; the spread of their scores gives the standard error
+_CAUTION = 0.5  # standard errors that a gain is taken to be less
+_LOSS = 10  # a point behind a parent, by either measure, counts as so many
+_GRAMMAR = 6.0  # in BLEU plus chrF: the cost of searching all words. Neither sees a lost verb
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """A way, and its translations of the held-out passages."""
+
+    way: Way
+    translations: list[list[str]]
+
+
+class Judge:
+    """Scores translations on their tokens, with the forms of quotes and dots levelled."""
+
+    def __init__(self, lengths: Sequence[int], references: Sequence[Sequence[str]]) -> None:
+        self._lengths = np.array(lengths)
+        self._references = [_levelled(words).split(" ") for words in references]
+
+    def scores(self, trial: Trial, rows: slice = slice(None)) -> dict[str, float]:
+        text = HeldOutText([], self._references[rows])
+        return text.scores(list(map(_levelled, trial.translations[rows])))
+
+    def best(self, parents: Sequence[Trial], others: Sequence[Trial]) -> Trial:
+        """A parent, unless another trial is surely better."""
+        trials, parts = [*parents, *others], [slice(k, None, _PARTS) for k in range(_PARTS)]
+        scores = np.array([[list(self.scores(t, rows).values()) for rows in parts] for t in trials])
+        leads = scores[:, None] - scores[None, : len(parents)]  # [trials, parents, parts, measures]
+        errors = leads.std(axis=2, ddof=1) / np.sqrt(_PARTS)
+        gains = (leads.mean(axis=2) - _CAUTION * errors).min(axis=1)
+        merits = gains.sum(axis=1) + _LOSS * gains.min(axis=1).clip(max=0)
+        return trials[int(np.argmax(merits - [_GRAMMAR * self._risk(t.way) for t in trials]))]
+
+    def _risk(self, way: Way) -> float:
+        """The share of the words that our search writes beyond a passage's first few."""
+        searched = self._lengths[(self._lengths <= way.longest) | (not way.is_used)]
+        return float((searched - SAFE_WORDS).clip(0).sum() / self._lengths.sum())
+
+
+def _levelled(words: Sequence[str]) -> str:
+    return standard_spelling(unescaped(" ".join(words)))
