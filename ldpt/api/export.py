@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import tee
 from pathlib import Path
 
 from ldpt import __version__
@@ -15,6 +16,7 @@ from ldpt.corpus.stored_units import UnitReader
 from ldpt.documents.filling import open_document
 from ldpt.exporters import moses_files, neural_toolkits
 from ldpt.exporters.glossary import write_glossary
+from ldpt.exporters.teacher_pairs import teacher_pairs
 from ldpt.moses.folders import EXPORT_RECORD, INI_FILE
 from ldpt.runtime.errors import InputError, SettingsError, check_choice
 from ldpt.runtime.files import StrPath
@@ -48,6 +50,7 @@ def export(
     top: int | None = None,
     min_probability: float | None = None,
     raw: bool | None = None,
+    no_teacher: bool = False,
     force: bool = False,
     threads: int | None = None,
     memory: int | str | None = None,
@@ -64,6 +67,7 @@ def export(
         top: The most translations of a source phrase to keep, by p(e|f).
         min_probability: The least p(e|f) to keep.
         raw: False if `filter` is tokenised although the model was made from raw text.
+        no_teacher: Leave out the pairs that a model's teacher would add for `filter`.
     """
     formats = list(dict.fromkeys([format] if isinstance(format, str) else format))
     for name in formats:
@@ -86,18 +90,22 @@ def export(
         output_folder(output, marker=EXPORT_RECORD, force=force, inputs=inputs) as draft,
         start_job(output, resources) as job,
     ):
-        entries = {}
+        entries, taught = {}, None
         for file, write in (_WRITERS[name] for name in formats if name in _WRITERS):
             entries[file] = write(opened, draft / file)
         if filter is not None:
             of_text = None if raw is False else preprocessing
             known = of_text.protect if of_text else (), SourceVocabulary(opened.path)
-            messages = (completed(r, *known) for r in _source_texts(job, Path(filter), of_text))
+            texts = _source_texts(job, Path(filter), of_text)
+            messages: Iterator[Request] = (completed(request, *known) for request in texts)
+            if system and system.joining and not (no_teacher or (preprocessing and not of_text)):
+                messages, again = tee(messages)
+                taught = teacher_pairs(system, again, resources.threads)
             sources = moses_files.store_phrases(job, filter, messages, of_text)
             pruning = replace(pruning, sources=sources)
         if "moses" in formats:
             entries |= moses_files.write_tables(job, opened, pruning, draft)
-            moses_files.write_other_files(job, opened, system, draft)
+            moses_files.write_other_files(job, opened, system, draft, taught)
         record = {
             "model": str(opened.path),
             "filter": filter and str(filter),

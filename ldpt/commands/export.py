@@ -28,6 +28,7 @@ from ldpt.commands.shared import options
     default=None,
     help="TEXT is tokenised, although the model was made from raw text.",
 )
+@click.option("--no-teacher", is_flag=True, help="Leave out a teacher's pairs for TEXT.")
 @options.machine
 @options.cluster
 def command(model: str, **settings: Any) -> None:

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from copy import copy
 from functools import cache, lru_cache
 from typing import NamedTuple, TypeVar
 
@@ -72,12 +71,6 @@ class Decoder:
         self._plain = look_up(self._index, self._sentences)
         self._found = with_offers(self._index, self._plain, self._sentences)
         self.spell = self._found.output_words.spell
-
-    def offering(self, sentences: Sequence[Sentence]) -> "Decoder":
-        """A decoder for the same sentences with other offers, which must have no new words."""
-        other = copy(self)
-        other._found = with_offers(self._index, self._plain, sentences)
-        return other
 
     def offer_scores(self) -> tuple[Array, float]:
         """What each allowed offer gets from the tables and its bonus, and the unit of that."""

@@ -1,13 +1,14 @@
 """A stored model as the files of a Moses system, perhaps filtered to a text or pruned."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from ldpt.analysis import queries
 from ldpt.decode.input_phrases import input_phrases
+from ldpt.decode.sentence import Offer
 from ldpt.exporters.moses2 import write_moses2_ini
 from ldpt.exporters.offers_table import with_offers_table
 from ldpt.moses.folders import INI_FILE
@@ -88,8 +89,17 @@ def write_tables(job: Job, model: Model, pruning: Pruning, folder: Path) -> dict
     return {table.file: rows for table, rows in zip(tables, kept, strict=True)}
 
 
-def write_other_files(job: Job, model: Model, system: System | None, folder: Path) -> None:
-    """Write the word tables and all else that the system needs, so that `folder` can be moved."""
+def write_other_files(
+    job: Job,
+    model: Model,
+    system: System | None,
+    folder: Path,
+    taught: Mapping[str, Sequence[Offer]] | None = None,
+) -> None:
+    """Write the word tables and all else that the system needs, so that `folder` can be moved.
+
+    The pairs that a teacher has `taught` take the place of that teacher.
+    """
     if queries.has_frame(model, "lexicon"):
         write_word_tables(job, model._parts("lexicon")[0].parent, folder)
     if system is None:
@@ -97,7 +107,7 @@ def write_other_files(job: Job, model: Model, system: System | None, folder: Pat
         return
     if memory := system.memory:
         shutil.copyfile(memory, folder / EXPORTED_MEMORY)
-    if joining := system.joining:
+    if (joining := system.joining) and taught is None:
         shutil.copyfile(joining, folder / JOINING)
     for feature in system.ini.features:
         for path in written_paths(feature):
@@ -107,6 +117,9 @@ def write_other_files(job: Job, model: Model, system: System | None, folder: Pat
     ini.write(folder / INI_FILE)
     if (store := store_of(system)) and store.file.exists():
         ini = _with_corrections(Ini(folder / INI_FILE, ini.lines), store.copied(folder))
+        ini.write(folder / INI_FILE)
+    if taught:
+        ini = with_offers_table(Ini(folder / INI_FILE, ini.lines), "Teacher", taught)
         ini.write(folder / INI_FILE)
     write_moses2_ini(ini, folder)
 

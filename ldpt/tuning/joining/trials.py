@@ -115,8 +115,6 @@ class Trials:
                 for longest in _LONGEST
             ]
         chosen = self._judge.best([tables, alone], others)
-        for t in (tables, alone, *others):
-            log.debug("%s: %s", t.way, self._judge.scores(t))
         named = {"tables": tables, "other": alone, "chosen": chosen}
         return Choice(chosen.way, {name: self._judge.scores(own) for name, own in named.items()})
 
