@@ -34,6 +34,7 @@ COMMANDS = (
     "lookup",
     "report",
     "translate",
+    "explain",
     "learn",
     "serve",
     "tune",

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ldpt.api.discover import discover as discover
     from ldpt.api.evaluate import evaluate as evaluate
     from ldpt.api.experiment import experiment as experiment
+    from ldpt.api.explain import explain as explain
     from ldpt.api.export import export as export
     from ldpt.api.import_ import import_ as import_
     from ldpt.api.ini import ini as ini
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from ldpt.documents.filling import FilledFile as FilledFile
     from ldpt.store.model import Model as Model
     from ldpt.system.system import load as load
+    from ldpt.translation.requests import ScoredTranslation as ScoredTranslation
 
 __version__ = "0.3.0"
 
@@ -57,6 +59,8 @@ _HOMES = {
     "discover": "ldpt.api.discover",
     "Discovery": "ldpt.api.discover",
     "ini": "ldpt.api.ini",
+    "explain": "ldpt.api.explain",
+    "ScoredTranslation": "ldpt.translation.requests",
     "learn": "ldpt.api.learn",
     "corrections": "ldpt.api.learn",
     "forget": "ldpt.api.learn",

@@ -113,6 +113,7 @@ def export(
             "min_probability": min_probability,
             "entries": entries,
             "preprocessing": preprocessing and preprocessing.as_json(),
+            "confidence": system and system.calibration,
             "ldpt_version": __version__,
         }
         (draft / EXPORT_RECORD).write_text(json.dumps(record, indent=2) + "\n")

@@ -8,6 +8,7 @@ from ldpt.documents.filling import FilledFile
 from ldpt.documents.translator import TextTranslator
 from ldpt.runtime.files import Paths, StrPath
 from ldpt.teacher.draft_files import Drafts
+from ldpt.translation.requests import ScoredTranslation
 
 
 def translate(
@@ -24,6 +25,7 @@ def translate(
     protect: str | Sequence[str] = (),
     teacher: StrPath | None = None,
     no_teacher: bool = False,
+    min_confidence: float | None = None,
     drafts: Drafts | None = None,
     moses: StrPath | None = None,
     threads: int | None = None,
@@ -42,6 +44,9 @@ def translate(
     A model's teacher is used unless `no_teacher` is set. `teacher` says where it is now, or lets it
     be downloaded. `drafts` are another translator's translations: a file, or one string for each
     sentence. They are used in place of the teacher.
+
+    A translation whose confidence is below `min_confidence` is left empty.
+    `Translator.translate_scored` gives the confidences.
     """
     translator = TextTranslator(
         config=config,
@@ -55,6 +60,7 @@ def translate(
         protect=protect,
         teacher=teacher,
         no_teacher=no_teacher or drafts is not None,
+        min_confidence=min_confidence,
         moses=moses,
         threads=threads,
     )
@@ -75,6 +81,7 @@ def translate_file(
     protect: str | Sequence[str] = (),
     teacher: StrPath | None = None,
     no_teacher: bool = False,
+    min_confidence: float | None = None,
     moses: StrPath | None = None,
     force: bool = False,
     threads: int | None = None,
@@ -98,6 +105,7 @@ def translate_file(
         protect=protect,
         teacher=teacher,
         no_teacher=no_teacher,
+        min_confidence=min_confidence,
         moses=moses,
         threads=threads,
     )
@@ -124,6 +132,7 @@ class Translator:
         protect: str | Sequence[str] = (),
         teacher: StrPath | None = None,
         no_teacher: bool = False,
+        min_confidence: float | None = None,
         threads: int | None = None,
     ) -> None:
         self._translator = TextTranslator(
@@ -136,6 +145,7 @@ class Translator:
             protect=protect,
             teacher=teacher,
             no_teacher=no_teacher,
+            min_confidence=min_confidence,
             threads=threads,
             resident=True,
         )
@@ -148,6 +158,13 @@ class Translator:
     def translate(self, sentences: Iterable[str], *, drafts: Drafts | None = None) -> list[str]:
         """One translation for each sentence."""
         return list(self._translator.lines(sentences, "sentences", drafts=drafts))
+
+    def translate_scored(
+        self, sentences: Iterable[str], *, drafts: Drafts | None = None
+    ) -> list[ScoredTranslation]:
+        """The same translations, each with its origin and confidence."""
+        answers = self._translator.answers(sentences, "sentences", drafts=drafts)
+        return list(map(ScoredTranslation.of, answers))
 
     def learn(self, source: str, target: str, *, context: str | None = None) -> None:
         """Store a correction in the model, as `ldpt.learn` does. It is then safe on disk."""

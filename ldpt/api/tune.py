@@ -20,6 +20,7 @@ from ldpt.system.system import JOINING, System
 from ldpt.teacher.draft_files import Drafts, files_of
 from ldpt.teacher.joining import Joining
 from ldpt.text.compatibility import check_languages
+from ldpt.translation.confidence import ConfidenceModel
 from ldpt.tuning.dev_set import HeldOutText
 from ldpt.tuning.joining.joiner import Joiner, summary_lines
 from ldpt.tuning.rounds import tune_weights
@@ -82,7 +83,10 @@ def tune(
                 copy.write_bytes(ini.text.encode())
     if former:
         tuning = {"text": text.description, "scores": {"tuned": text.scores(translations)}}
-        accept_edit(ini.path, former, tuning=tuning)
+        confidence = ConfidenceModel(ini, system.home).calibrated(
+            text.sources, translations, text.references
+        )
+        accept_edit(ini.path, former, tuning=tuning | {"confidence": confidence})
         log.info("The former weights are in %s.", former)
     elif system.home and Path(target).resolve() != system.home / INI_FILE:
         log.info("%s keeps its weights. Use %s in its place, or leave out -o.", system.home, target)

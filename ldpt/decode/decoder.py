@@ -229,14 +229,14 @@ class Decoder:
         spellings, translations = self.spell(words), []
         points_of = cache(lambda option: _alignment_points(options.alignments[option]))
         for k, total in enumerate(found.totals.tolist()):
-            alignment, unknown = _Points(), list[int]()
-            for option, start, _, first, last in _phrases(options, found, k):
+            alignment, unknown, phrases = _Points(), list[int](), []
+            for option, start, end, first, last in _phrases(options, found, k):
                 alignment += [(start + f, first + e) for f, e in points_of(option)]
-                if options.paths.item(option) == COPIED:
+                phrases.append((path := options.paths.item(option), start, end, first, last))
+                if path == COPIED:
                     unknown += range(first, last)
-            translations.append(
-                Translation(spellings[cuts[k] : cuts[k + 1]], alignment, unknown, total)
-            )
+            own = spellings[cuts[k] : cuts[k + 1]]
+            translations.append(Translation(own, alignment, unknown, total, phrases=phrases))
         return translations
 
     def _lines(self, row: int, options: Entries, found: Derivations) -> list[Line]:

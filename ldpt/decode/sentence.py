@@ -80,6 +80,8 @@ class Translation:
     score: float
     # Of another translator's words, by target position: how it wrote them, with the blank before.
     spellings: Mapping[int, str] = field(default_factory=dict)
+    # From our search: each phrase's decoding path (see `Entries`), source span and target span.
+    phrases: Sequence[tuple[int, int, int, int, int]] = field(default=(), compare=False)
 
 
 def diagonal_alignment(source_words: int, target_words: int) -> list[tuple[int, int]]:

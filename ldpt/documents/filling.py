@@ -14,7 +14,6 @@ from ldpt.documents.po import PoDocument
 from ldpt.documents.xliff import XliffDocument
 from ldpt.runtime.errors import InputError
 from ldpt.runtime.progress import log
-from ldpt.translation.pipeline import Pipeline
 from ldpt.translation.requests import Answer, Origin
 
 _DOCUMENTS: dict[str, Callable[[Path, Sequence[str], bool], Document]] = {  # by `Format.name`
@@ -51,10 +50,9 @@ def open_document(path: Path, languages: Sequence[str], redo_fuzzy: bool = False
     return _DOCUMENTS[form.name](path, languages, redo_fuzzy)
 
 
-def fill(files: FileSet, pipeline: Pipeline, language: str) -> FilledFile:
-    """Translate and write the files. They go to the decoder together, so that it loads once."""
-    requests = [request for file in files.files for request in file.document.requests]
-    answers, each = iter(pipeline.translate(requests)), dict[Path, FilledFile]()
+def fill(files: FileSet, found: Sequence[Answer], language: str) -> FilledFile:
+    """Write the files with the answers to all their requests."""
+    answers, each = iter(found), dict[Path, FilledFile]()
     for file in files.files:
         own = list(islice(answers, len(file.document.requests)))
         contents, each[file.path] = _filled(file.document, own, str(file.path), language)

@@ -20,7 +20,7 @@ from ldpt.runtime.progress import log
 from ldpt.text.faults import fits_arguments
 from ldpt.text.languages import posix_locale
 from ldpt.text.menu_keys import KeyStyle
-from ldpt.translation.requests import Answer, Origin, Request, Room
+from ldpt.translation.requests import NOTE, Answer, Origin, Request, Room
 
 _Edit = tuple[int, int, str]
 
@@ -86,7 +86,9 @@ class PoDocument:
             elif answer.texts and any(entry.msgstr):  # only the missing plural forms are new
                 forms = zip(entry.msgstr, answer.texts, strict=True)
                 answer = answer._replace(texts=tuple(old or new for old, new in forms))
-            edits += _edits(text, entry, answer, newline) if answer.texts else ()
+            if answer.texts:
+                edits += _note_of_confidence(text, entry, answer, newline)
+                edits += _edits(text, entry, answer, newline)
         edits[:0] = self._header_edits(newline) if edits else ()
         return edited(text, edits).encode(self._catalog.charset)
 
@@ -146,12 +148,26 @@ def _is_locked(entry: PoEntry, comments: str) -> bool:
     return is_marked or bool(_CODE_BLOCK.search(comments))
 
 
+def _place_of_notes(text: str, entry: PoEntry) -> int:
+    above = re.search(r"(?m)(?:^#[:,=].*\n)*\Z", _comments(entry, text))  # places and flags
+    return entry.keyword_at - len(above[0] if above else "")
+
+
 def _note_of_guess(text: str, entry: PoEntry, newline: str) -> Iterator[_Edit]:
     """Keep the text that a draft replaces, since it is a person's for the previous source."""
-    above = re.search(r"(?m)(?:^#[:,=].*\n)*\Z", _comments(entry, text))  # places and flags
-    at = entry.keyword_at - len(above[0] if above else "")
+    at = _place_of_notes(text, entry)
     forms = (form.translate(_ESCAPES) for form in dict.fromkeys(entry.msgstr) if form)
     yield at, at, "".join(f'{_REPLACED} "{form}"{newline}' for form in forms)
+
+
+def _note_of_confidence(text: str, entry: PoEntry, answer: Answer, newline: str) -> Iterator[_Edit]:
+    """It takes the place of the note on an earlier draft."""
+    first = entry.keyword_at - len(comments := _comments(entry, text))
+    for old in re.finditer(rf"(?m)^#\. {NOTE}.*\n", comments):
+        yield first + old.start(), first + old.end(), ""
+    if answer.note:
+        at = _place_of_notes(text, entry)
+        yield at, at, f"#. {answer.note}{newline}"
 
 
 def _edits(text: str, entry: PoEntry, answer: Answer, newline: str) -> Iterator[_Edit]:

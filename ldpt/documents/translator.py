@@ -31,12 +31,13 @@ from ldpt.teacher.draft_files import Drafts, read_drafts
 from ldpt.teacher.other_translators import OtherTranslators
 from ldpt.text.preprocessing import RAW_VERSION, protecting
 from ldpt.text.verbatim import fenced_spans
+from ldpt.translation.confidence import ConfidenceModel
 from ldpt.translation.corrected_phrases import CorrectedDecoder
 from ldpt.translation.glossary_files import read_glossary
 from ldpt.translation.learning import Learner, store_of
 from ldpt.translation.memory import TranslationMemory, corrected_lines, memory_of, read_memory
 from ldpt.translation.pipeline import TOO_LONG, Pipeline
-from ldpt.translation.requests import Request
+from ldpt.translation.requests import Answer, Origin, Request
 from ldpt.translation.token_lines import TokenLines
 from ldpt.translation.vocabulary import SourceVocabulary
 
@@ -63,10 +64,13 @@ class TextTranslator:
         moses: StrPath | None = None,
         teacher: StrPath | None = None,
         no_teacher: bool = False,
+        min_confidence: float | None = None,
         resident: bool = False,
     ) -> None:
         if n_best is not None:
             settings.check_range("--n-best", n_best, 1, settings.MAX_LIST)
+            if min_confidence is not None:
+                raise SettingsError("--min-confidence does not go with --n-best")
         elif distinct:
             raise SettingsError("--distinct needs --n-best")
         if resident and moses is not None:
@@ -77,6 +81,9 @@ class TextTranslator:
         self._n_best, self._distinct, system = n_best, distinct, System.open(config)
         ini = system.ini
         warn_if_degenerate(ini)
+        self._confidence = ConfidenceModel(ini, system.home, system.calibration)
+        self._confidence.check(min_confidence)
+        self._least = min_confidence
         record = protecting(
             texts.chosen_preprocessing(system.preprocessing, raw, ini.path), protect
         )
@@ -107,7 +114,7 @@ class TextTranslator:
             decoder = CorrectedDecoder(decoder, corrections)
 
         is_raw = bool(system.preprocessing and system.preprocessing.tokenise)
-        self._system, self._takes_tokens = system, is_raw and not record
+        self.system, self._takes_tokens = system, is_raw and not record
         self._corrections = None if self._takes_tokens else corrections
         needs_tables = n_best or moses or (is_raw and (xml_input.is_on or not record))
         self._others = OtherTranslators(
@@ -134,7 +141,7 @@ class TextTranslator:
             None if takes_messages else TokenLines(decoder, xml_input, record, terms)
         )
         if resident:  # the first sentence would wait for the tokeniser and the compiled kernels
-            self._translated(["ldpt. ldpt"], "", 1, None)
+            self._answers(["ldpt. ldpt"], "", 1, None)
 
     def all_of(
         self, lines: Iterable[str], name: str, drafts: Drafts | None = None
@@ -154,19 +161,22 @@ class TextTranslator:
         drafts: Drafts | None = None,
     ) -> Iterator[str]:
         """Yield the output in bounded memory. Messages call the first line `name`:`first`."""
-        checked = texts.checked_lines(lines, name, first)
-        if name == texts.STDIN or isinstance(lines, io.IOBase):  # line ends are no part of these
-            checked = (line.rstrip("\r\n") for line in checked)
-        given = None
-        if drafts is not None:  # nothing is translated before their number is known to be right
-            given = iter(read_drafts(drafts, len(whole := list(checked)), name))
-            checked = iter(whole)
-        for part in in_parts(checked, PART_WORDS, _words):
-            own = list(islice(given, len(part))) if given else None
-            yield from self._translated(part, name, first, own)
-            first += len(part)
+        for part, start, own in _parts(lines, name, first, drafts):
+            if self._token_lines and self._n_best:
+                yield from self._token_lines.lists(part, name, start, self._n_best, self._distinct)
+            else:
+                answers = self._answers(part, name, start, own)
+                answers = self._judged(answers, name) if self._least else answers
+                yield from ("".join(answer.texts) for answer in answers)
             if sizes is not None:
                 sizes += map(_words, part)
+
+    def answers(
+        self, lines: Iterable[str], name: str, first: int = 1, drafts: Drafts | None = None
+    ) -> Iterator[Answer]:
+        """Do as `lines` does, but yield each translation with its confidence and its making."""
+        for part, start, own in _parts(lines, name, first, drafts):
+            yield from self._judged(self._answers(part, name, start, own), name)
 
     def files(
         self,
@@ -187,7 +197,9 @@ class TextTranslator:
         files = FileSet(output, force, list(self._inputs))
         opener = partial(open_document, languages=self.languages, redo_fuzzy=redo_fuzzy)
         files.read(as_paths(paths), opener, self.languages[1])
-        return fill(files, self._messages, self.languages[1])
+        requests = [request for file in files.files for request in file.document.requests]
+        answers = self._confidence.judged(self._messages.translate(requests), self._least)
+        return fill(files, answers, self.languages[1])
 
     def learn(self, source: str, target: str, context: str | None) -> None:
         """Store a correction durably."""
@@ -202,25 +214,30 @@ class TextTranslator:
 
     @cached_property
     def _learner(self) -> Learner:
-        return Learner(self._system)
+        return Learner(self.system)
 
-    def _translated(
+    def _judged(self, answers: list[Answer], name: str) -> list[Answer]:
+        judged = self._confidence.judged(answers, self._least)
+        if count := sum(old.texts != new.texts for old, new in zip(answers, judged, strict=True)):
+            log.info("%s: %d left empty, as the confidence is below %s.", name, count, self._least)
+        return judged
+
+    def _answers(
         self, part: list[str], name: str, first: int, drafts: list[str] | None
-    ) -> Iterable[str]:
+    ) -> list[Answer]:
         joined = self._teacher if drafts is None else self._others.drafts
         own: Sequence[str | None] = drafts or [None] * len(part)
-        if self._token_lines and self._n_best:
-            return self._token_lines.lists(part, name, first, self._n_best, self._distinct)
         if self._token_lines:
             known = corrected_lines(self._corrections, part)
-            rest = ["" if text else line for text, line in zip(known, part, strict=True)]
+            rest = ["" if answer else line for answer, line in zip(known, part, strict=True)]
             found = self._token_lines.translations(rest, name, first, own, joined)
-            return [text or other for text, other in zip(known, found, strict=True)]
+            return [answer or other for answer, other in zip(known, found, strict=True)]
         assert self._messages is not None
         code = _fenced_lines(part) if name == texts.STDIN else set()
         prose = [k for k in range(len(part)) if k not in code]
         requests = [Request(part[k], draft=own[k]) for k in prose]
-        done, answers = list(part), self._messages.joined_by(joined).translate(requests)
+        done = [Answer(Origin.MACHINE, (line,)) for line in part]
+        answers = self._messages.joined_by(joined).translate(requests)
         for k, answer in zip(prose, answers, strict=True):
             if answer.why_empty == TOO_LONG:
                 cause = f"the line is past the limit of {settings.MAX_SENTENCE_WORDS:,} words"
@@ -229,8 +246,24 @@ class TextTranslator:
                 )
             if not answer.texts:
                 log.warning("%s:%d: left empty, as %s.", name, first + k, answer.why_empty)
-            done[k] = "".join(answer.texts)
+            done[k] = answer
         return done
+
+
+def _parts(
+    lines: Iterable[str], name: str, first: int, drafts: Drafts | None
+) -> Iterator[tuple[list[str], int, list[str] | None]]:
+    """The checked lines in parts of bounded size, each with its first number and its drafts."""
+    checked = texts.checked_lines(lines, name, first)
+    if name == texts.STDIN or isinstance(lines, io.IOBase):  # line ends are no part of these
+        checked = (line.rstrip("\r\n") for line in checked)
+    given = None
+    if drafts is not None:  # nothing is translated before their number is known to be right
+        given = iter(read_drafts(drafts, len(whole := list(checked)), name))
+        checked = iter(whole)
+    for part in in_parts(checked, PART_WORDS, _words):
+        yield part, first, list(islice(given, len(part))) if given else None
+        first += len(part)
 
 
 def _fenced_lines(lines: list[str]) -> set[int]:

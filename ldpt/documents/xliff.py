@@ -21,13 +21,14 @@ from ldpt.documents.xml_file import Edit, XmlFile, with_attributes
 from ldpt.runtime.errors import InputError
 from ldpt.text.languages import bcp_47
 from ldpt.text.menu_keys import KeyStyle
-from ldpt.translation.requests import STAND_IN, Answer, Origin, Request, Room
+from ldpt.translation.requests import NOTE, STAND_IN, Answer, Origin, Request, Room
 
 _Attributes = dict[str, str | None]
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _NEW = ("new", "needs-translation", "needs-l10n", "needs-adaptation", "initial")
 _SETTLED = ("final", "signed-off", "reviewed")
+_AFTER_NOTES = ("originalData", "segment", "ignorable")
 _REVIEW = "needs-review-translation"
 _STATES_1: dict[Origin, _Attributes] = {
     Origin.STORED: {"state": "translated", "state-qualifier": "exact-match"},
@@ -100,8 +101,12 @@ class XliffDocument:
 
     def filled(self, answers: Sequence[Answer]) -> bytes:
         remaining, edits = iter(answers), list[Edit]()
-        for place in self._places:
-            edits += self._edits(place, [next(remaining) for _ in place.sentences])
+        for unit, places in groupby(self._places, lambda place: place.unit):
+            of_unit = list[Answer]()
+            for place in places:
+                of_unit += (own := [next(remaining) for _ in place.sentences])
+                edits += self._edits(place, own)
+            edits += self._note(unit, of_unit) if any(a.texts for a in of_unit) else ()
         if edits:
             root = self._places[0].unit
             while root.parent:
@@ -198,6 +203,33 @@ class XliffDocument:
         before = file.text(max(file.places(node)[1], start - 200), start)
         indent = "".join(re.findall(r"\r?\n[ \t]*\Z", before))
         yield end, end, f"{indent}{with_attributes(f'<{tag}>', given)}{content}</{tag}>"
+
+    def _note(self, unit: XmlNode, answers: list[Answer]) -> Iterator[Edit]:
+        """A note with a unit's lowest confidence, in place of that on an earlier draft."""
+        file, notes = self._file, unit.first("notes")
+        old = [
+            n for n in (notes or unit).all("note") if "ldpt" in (n.get("from"), n.get("category"))
+        ]
+        noted = [answer for answer in answers if answer.note]
+        if not (noted or old):
+            return
+        lowest = min(noted or answers, key=lambda answer: answer.confidence or 0)
+        text, prefix = lowest.note or f"{NOTE} 1.00", file.tag(unit).removesuffix(unit.name)
+        author = "category" if unit.name == "unit" else "from"
+        note = f'<{prefix}note {author}="ldpt">{text}</{prefix}note>'
+        if old:
+            yield self._replaced(old[0], text, {})
+        elif unit.name == "trans-unit":  # after the target, which may be new
+            at = file.places(
+                unit.first("target") or unit.first("seg-source") or unit.all("source")[0]
+            )[3]
+            yield at, at, note
+        elif notes and notes.all("note"):
+            at = file.places(notes.all("note")[-1])[3]
+            yield at, at, note
+        else:
+            at = min(n.start for name in _AFTER_NOTES for n in unit.all(name))
+            yield at, at, f"<{prefix}notes>{note}</{prefix}notes>"
 
     def _replaced(self, node: XmlNode, content: str, attributes: _Attributes) -> Edit:
         start, inner_start, inner_end, end = self._file.places(node)

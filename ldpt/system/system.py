@@ -3,12 +3,13 @@
 import glob
 import json
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ldpt.moses import paths
 from ldpt.moses.folders import EXPORT_RECORD, INI_FILE, is_self_contained
@@ -66,14 +67,33 @@ class System:
             return stated
         if self.manifest:
             return self.manifest.preprocessing
+        if "preprocessing" not in self._export and (self.home / INI_FILE).is_file():
+            return Ini.read(self.home / INI_FILE, as_written=True).preprocessing
+        with self._reading_export():
+            return Preprocessing.from_json(self._export.get("preprocessing"))
+
+    @property
+    def calibration(self) -> list[float] | None:
+        """The weights of its confidence, if they were fitted to held-out text."""
+        if not self.home:
+            return None
+        record = self.manifest.summary.get("tuning", {}) if self.manifest else self._export
+        with self._reading_export():
+            return list(map(float, record.get("confidence") or ())) or None
+
+    @cached_property
+    def _export(self) -> dict[str, Any]:
+        assert self.home is not None
+        with self._reading_export():
+            return dict(json.loads((self.home / EXPORT_RECORD).read_bytes()).items())
+
+    @contextmanager
+    def _reading_export(self) -> Iterator[None]:
         try:
-            record = json.loads((self.home / EXPORT_RECORD).read_bytes())
-            if "preprocessing" not in record and (self.home / INI_FILE).is_file():
-                return Ini.read(self.home / INI_FILE, as_written=True).preprocessing
-            return Preprocessing.from_json(record.get("preprocessing"))
-        except (ValueError, AttributeError):
-            fix = "Export the model again."
-            raise InputError(self.home / EXPORT_RECORD, None, "the file is damaged", fix) from None
+            yield
+        except (ValueError, TypeError, AttributeError):
+            file, fix = Path(self.home or "", EXPORT_RECORD), "Export the model again."
+            raise InputError(file, None, "the file is damaged", fix) from None
 
     @property
     def languages(self) -> Languages:

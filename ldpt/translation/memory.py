@@ -20,7 +20,7 @@ from ldpt.store.corrections import CorrectionStore
 from ldpt.store.manifest import MEMORY
 from ldpt.store.model import Model
 from ldpt.text.menu_keys import KeyStyle, take_expected_key, take_menu_key, with_menu_key
-from ldpt.translation.requests import Request
+from ldpt.translation.requests import Answer, Origin, Request
 
 MESSAGE_SCHEMA: dict[str, Any] = {
     "context": pl.String,
@@ -126,13 +126,20 @@ class TranslationMemory:
         ]
 
 
-def corrected_lines(store: CorrectionStore | None, lines: Sequence[str]) -> list[str | None]:
+def corrected_lines(store: CorrectionStore | None, lines: Sequence[str]) -> list[Answer | None]:
     """The latest correction of each line, for a model that does not take messages apart."""
     if not (store and store.file.exists()):
         return [None] * len(lines)
     texts = [" ".join(tokens(line)) for line in lines]
     return [
-        next((c.target for c in own if tokens(c.source) == tokens(text)), None)
+        next(
+            (
+                Answer(Origin.CORRECTED, (c.target,), correction=c.number)
+                for c in own
+                if tokens(c.source) == tokens(text)
+            ),
+            None,
+        )
         for text, own in zip(texts, store.messages(keys_of_messages(texts)), strict=True)
     ]
 

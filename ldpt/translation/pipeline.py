@@ -17,11 +17,11 @@ from ldpt.text.messages import Message, take_apart
 from ldpt.text.preprocessing import Preprocessing
 from ldpt.text.preprocessor import Preprocessor
 from ldpt.text.tokeniser import standard_spelling
-from ldpt.text.typesetting import TargetWord, Typesetter
+from ldpt.text.typesetting import Typesetter
 from ldpt.translation.glossary import RawGlossary, Term
 from ldpt.translation.memory import StoredMessage, TranslationMemory, best_match
 from ldpt.translation.requests import Answer, Origin, Request, completed
-from ldpt.translation.search_plans import SearchPlan, passages_of
+from ldpt.translation.search_plans import SearchPlan, SegmentChoice, passages_of
 
 TOO_LONG = f"a sentence has more than {MAX_SENTENCE_WORDS:,} words"
 _FURTHER_CANDIDATES = 50  # of each search, where the best translation fails the last check
@@ -142,13 +142,15 @@ class Pipeline:
         ranked = [self._ranked(request, message, plan, plan.candidates(found)) for plan in plans]
         objections = []
         for k in range(max(map(len, ranked), default=1) if all(ranked) else 0):
-            chosen = [own[min(k, len(own) - 1)] for own in ranked]
+            choices = [own[min(k, len(own) - 1)] for own in ranked]
+            chosen = [choice.words for choice in choices]
             text = _writable(request, restoring.restored(message, chosen, self._typesetter))
             if all(word.given for words in chosen for word in words or ()):
                 text = self._sound_draft(request, message) or text
             objections.append(self._objection(request, request.text, text))
             if not objections[-1]:
-                return Answer(Origin.MACHINE, (text,))
+                parts = tuple(choice.part for choice in choices if choice.part)
+                return Answer(Origin.MACHINE, (text,), parts=parts)
         why = objections[0] if objections else Fault.PLACEHOLDERS.value
         return Answer(Origin.NONE, why_empty=f"no translation {why}")
 
@@ -165,12 +167,12 @@ class Pipeline:
         request: Request,
         message: Message,
         plan: SearchPlan,
-        candidates: list[list[TargetWord] | None],
-    ) -> list[list[TargetWord] | None]:
+        candidates: list[SegmentChoice],
+    ) -> list[SegmentChoice]:
         """A segment's candidates, with those last that have a fault or a forbidden term."""
 
-        def faults(words: list[TargetWord] | None) -> tuple[bool, bool]:
-            text = restoring.written(message, plan.segment, words, self._typesetter)
+        def faults(choice: SegmentChoice) -> tuple[bool, bool]:
+            text = restoring.written(message, plan.segment, choice.words, self._typesetter)
             part = Request(plan.segment.text, syntax=request.syntax)
             return bool(self._objection(part, part.text, text)), self._glossary.is_offended(
                 part, text
@@ -200,7 +202,8 @@ def _forms(request: Request) -> list[Request]:
 
 def _joined(forms: list[Answer]) -> Answer:
     failed = next((form for form in forms if not form.texts), None)
-    return failed or Answer(Origin.MACHINE, tuple(form.texts[0] for form in forms))
+    parts = tuple(part for form in forms for part in form.parts)
+    return failed or Answer(Origin.MACHINE, tuple(form.texts[0] for form in forms), parts=parts)
 
 
 def _refitted(request: Request, stored: str) -> str:

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import NamedTuple
 
+from ldpt.decode.sentence import Sentence, Translation
 from ldpt.text.menu_keys import KeyStyle
 from ldpt.text.verbatim import MessageSyntax
 
 STAND_IN = re.compile(r"(</?xliff:(?:break)?\d+/?>)")  # for an inline code, which takes no room
+NOTE = "ldpt confidence:"
 _NOT_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -74,11 +76,47 @@ class Request:
         return [self.text if is_singular else self.plural for is_singular in self.singular_forms]
 
 
+class SearchedPart(NamedTuple):
+    """A segment of a message as it was searched, and the translation that was taken."""
+
+    sentence: Sentence
+    found: Translation
+
+
 class Answer(NamedTuple):
     origin: Origin
     texts: tuple[str, ...] = ()  # one, or the plural forms; none if it is left empty
     why_empty: str = ""
     correction: int = 0  # the number of the correction that gave it, also if it is only a MATCH
+    parts: tuple[SearchedPart, ...] = ()
+    confidence: float | None = None
+
+    @property
+    def maker(self) -> str:
+        """Its origin, as users are told it."""
+        if self.origin is Origin.MACHINE:
+            is_drafted = any(p.found.spellings and not p.found.phrases for p in self.parts)
+            return "teacher" if is_drafted else "model"
+        return "none" if not self.texts else "correction" if self.correction else "memory"
+
+    @property
+    def note(self) -> str | None:
+        """What a reviewer is told of a translation that is marked for review."""
+        if self.confidence is None or self.origin not in (Origin.MATCH, Origin.MACHINE):
+            return None
+        return f"{NOTE} {self.confidence:.2f} ({self.maker})"
+
+
+class ScoredTranslation(NamedTuple):
+    """A translation, where it is from, and how far to trust it."""
+
+    text: str
+    origin: str  # correction, memory, model, teacher, or none if it is left empty
+    confidence: float | None  # the expected chrF from 0 to 1; None without word tables
+
+    @classmethod
+    def of(cls, answer: Answer) -> "ScoredTranslation":
+        return cls("".join(answer.texts), answer.maker, answer.confidence)
 
 
 def completed(request: Request, protect: tuple[str, ...], words: Container[str]) -> Request:

@@ -1,6 +1,7 @@
 """The constraints under which a segment is searched, and the repair of what the search finds."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ldpt.decode.sentence import ForcedSpan, Sentence, Translation
 from ldpt.teacher.wording import Passage
@@ -11,7 +12,14 @@ from ldpt.text.restoring import TermUse
 from ldpt.text.tokeniser import MASKS
 from ldpt.text.typesetting import SENTENCE_ENDS, TargetWord
 from ldpt.text.typography import is_closing, is_opening, is_word
-from ldpt.translation.requests import Request
+from ldpt.translation.requests import Request, SearchedPart
+
+
+class SegmentChoice(NamedTuple):
+    """A repaired translation of a segment. Without a `part`, the segment stays as it is."""
+
+    words: list[TargetWord] | None
+    part: SearchedPart | None = None
 
 
 class SearchPlan:
@@ -30,22 +38,28 @@ class SearchPlan:
         if terms or any(is_word(key) and key not in MASKS for key in segment.keys):
             self.searches += self._searches(source.words(segment.tokens), segment.keys)
 
-    def candidates(self, found: Iterator[list[Translation]]) -> list[list[TargetWord] | None]:
+    def candidates(self, found: Iterator[list[Translation]]) -> list[SegmentChoice]:
         """Take each search's translations from `found`, and repair them. The least flawed is first.
 
-        None stands for the segment as it is. A candidate that swaps placeholders is dropped.
+        A candidate that swaps placeholders is dropped.
         """
         segment, terms = self.segment, self._terms
         tried = [
-            restoring.target_words(segment, t, terms) for _ in self.searches for t in next(found)
+            (restoring.target_words(segment, translation, terms), SearchedPart(search, translation))
+            for search in self.searches
+            for translation in next(found)
         ]
 
-        def flaws(words: list[TargetWord]) -> tuple[int, int]:
-            missing_terms = len(terms) - sum(word.is_term for word in words)
-            return missing_terms, restoring.count_flaws(segment, words)
+        def flaws(own: tuple[list[TargetWord], SearchedPart]) -> tuple[int, int]:
+            missing_terms = len(terms) - sum(word.is_term for word in own[0])
+            return missing_terms, restoring.count_flaws(segment, own[0])
 
-        repaired = [restoring.repaired(segment, words) for words in sorted(tried, key=flaws)]
-        return [w for w in repaired if restoring.keeps_order(segment, w or ())] if tried else [None]
+        repaired = (
+            SegmentChoice(restoring.repaired(segment, words), part)
+            for words, part in sorted(tried, key=flaws)
+        )
+        kept = [own for own in repaired if restoring.keeps_order(segment, own.words or ())]
+        return kept if tried else [SegmentChoice(None)]
 
     def _searches(self, words: list[str], keys: list[str]) -> Iterator[Sentence]:
         segment = self.segment

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ldpt.decode import texts
+from ldpt.decode.decoder import Decoder
 from ldpt.decode.decoding import OpenDecoder
 from ldpt.decode.n_best import tokens
-from ldpt.decode.sentence import ForcedSpan, Sentence
+from ldpt.decode.sentence import ForcedSpan, Sentence, Translation
 from ldpt.decode.xml_input import XmlInput
 from ldpt.teacher.joined_search import JoinedSearch
 from ldpt.teacher.wording import Passage
@@ -18,8 +19,10 @@ from ldpt.text.preprocessing import Preprocessing
 from ldpt.text.preprocessor import Preprocessor
 from ldpt.text.tokeniser import MASKS, tokenise
 from ldpt.translation.glossary import Glossary, Term
+from ldpt.translation.requests import Answer, Origin, SearchedPart
 
 _BLANK = "\U000f0004"  # a private-use character, for the blanks inside protected text
+_NOTHING = Translation([], [], [], 0.0)
 
 
 class TokenLines:
@@ -48,18 +51,28 @@ class TokenLines:
         first: int,
         drafts: Sequence[str | None],
         joined: JoinedSearch | None,
-    ) -> list[str]:
+    ) -> list[Answer]:
         """The best translation of each line."""
         sentences = self._sentences(lines, name, first, masked=False)
         if joined:
             pairs = zip(sentences, drafts, strict=True)
             best = iter(joined.translations([Passage([s], draft=d) for s, d in pairs if s]))
-            found = [" ".join(next(best)[0].words) if sentence else "" for sentence in sentences]
+            found = [next(best)[0] if sentence else _NOTHING for sentence in sentences]
         else:
             with self._decoder(sentences) as decoder:
-                found = decoder.translations({}, range(len(lines)))
-        restored = list(map(self._target.restore, found))
-        return [text.replace(_BLANK, " ") for text in restored] if self._masks else restored
+                if isinstance(decoder, Decoder):
+                    found = [own[0] for own in decoder.aligned_translations(1)]
+                else:  # not every system of Moses can give alignments
+                    plain = decoder.translations({}, range(len(lines)))
+                    found = [replace(_NOTHING, words=tokens(text)) for text in plain]
+        return list(map(self._answer, sentences, found))
+
+    def _answer(self, sentence: Sentence, found: Translation) -> Answer:
+        text = self._target.restore(" ".join(found.words))
+        parts = (SearchedPart(sentence, found),) if sentence else ()
+        return Answer(
+            Origin.MACHINE, (text.replace(_BLANK, " ") if self._masks else text,), parts=parts
+        )
 
     def lists(
         self, lines: Sequence[str], name: str, first: int, count: int, distinct: bool

@@ -28,6 +28,8 @@ from ldpt.system.system import System
 from ldpt.tables.layout import StoredTable
 from ldpt.tables.parts import write_part
 from ldpt.tables.text.pruning import Pruning, write_pruned
+from ldpt.tables.text.word_tables import write_word_tables
+from ldpt.translation.confidence import ConfidenceModel
 from ldpt.tuning.dev_set import HeldOutText
 from ldpt.tuning.joining.joiner import LEAST_PASSAGES, Joiner, summary_lines
 from ldpt.tuning.rounds import tune_weights
@@ -142,6 +144,8 @@ def _trial(job: Job, new: NewModel, root: Path, tuning: Tuning) -> _Trial:
         with job.timed("held-out model"):
             folders.insert(0, job.fresh_folder("held-out-model"))
             manifest = tuning.without_held_out(folders[0])
+            if (lexicon := folders[0] / "store/lexicon").is_dir():
+                write_word_tables(job.within("held-out"), lexicon, folders[0])
     before = tuning.before and tuning.before(manifest)
     with job.timed("tuning"):
         manifests = [m for m in (manifest, before) if isinstance(m, Manifest)]
@@ -165,12 +169,15 @@ def _tuned(job: Job, trial: _Trial, tuning: Tuning) -> tuple[Weights, dict[str, 
         system = decoder(trial.ini)
         scores = {"untuned": text.scores(system.translations({}, rows))}
         tuned = tune_weights(trial.ini, system, text.references, ROUNDS)
-        scores["tuned"] = text.scores(system.translations(tuned.weights, rows))
+        scores["tuned"] = text.scores(found := system.translations(tuned.weights, rows))
         del system
+        confidence = ConfidenceModel(trial.ini, trial.word_tables).calibrated(
+            text.sources, found, text.references
+        )
     with job.timed("comparing"):
         if before and not _obstacle(before.ini):
             scores = {"before": text.scores(decoder(before.ini).translations({}, rows))} | scores
-    return tuned.weights, {"text": text.description, "scores": scores}
+    return tuned.weights, {"text": text.description, "scores": scores, "confidence": confidence}
 
 
 def _can_decode(ini: Ini) -> bool:

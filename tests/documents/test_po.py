@@ -1,5 +1,6 @@
 """Catalogs are filled from the seed's memory and by the model, and nothing else changes."""
 
+import re
 import shutil
 import subprocess
 
@@ -170,7 +171,8 @@ def test_the_seed_comes_back_as_stored_and_by_its_context(adapted, tmp_path):
     done = ldpt.translate_file(todo, config=adapted, output=tmp_path / "out.po")
     other = {"msgid": "Red", "msgctxt": "wine", "msgstr": "Écarlate", "flags": ["fuzzy"]}
     expected = catalog(tmp_path / "expected.po", [*SEED, other])
-    assert (tmp_path / "out.po").read_bytes() == expected.read_bytes()
+    noted = (tmp_path / "out.po").read_bytes()
+    assert re.sub(rb"#\. ldpt confidence: .*\n", b"", noted) == expected.read_bytes() != noted
     assert done == ldpt.FilledFile(stored=6, matched=1, translated=0, left_empty=(), kept=0)
 
 

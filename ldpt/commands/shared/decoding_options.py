@@ -25,6 +25,20 @@ raw = click.option(
 moses = click.option(
     "--moses", metavar="PATH", help="Decode with this Moses program, or its folder."
 )
+terms_and_memories = together(
+    click.option(
+        "--glossary",
+        multiple=True,
+        metavar="FILE",
+        help="Force the terms of a CSV, TSV or TBX file.",
+    ),
+    click.option(
+        "--tm", multiple=True, metavar="CORPUS", help="Also reuse the translations of this corpus."
+    ),
+    click.option(
+        "--no-tm", is_flag=True, help="Do not reuse the translations of the model's seed."
+    ),
+)
 own_teacher = together(
     click.option("--no-teacher", is_flag=True, help="Translate without the model's teacher."),
     click.option(
