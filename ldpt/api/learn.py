@@ -19,7 +19,7 @@ from ldpt.text.compatibility import check_languages
 from ldpt.translation.learning import Learner
 from ldpt.translation.memory import MESSAGE_SCHEMA
 
-_BATCH = 200  # pairs in a transaction, for which others wait
+_BATCH = 1_000  # pairs that are aligned together, and stored in one transaction
 
 
 def learn(

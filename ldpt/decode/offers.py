@@ -18,7 +18,7 @@ from ldpt.runtime.bare_kernels import bare_kernel
 from ldpt.runtime.kernels import Array
 
 # The models have not seen a correction, so its pairs get back a share of what that costs them.
-_OF_GAP, _OF_COST, _PER_RIVALS = 0.32, 0.525, 0.1
+_OF_GAP, _OF_COST, _PER_RIVALS = 0.15, 0.47, 0.09
 
 
 def with_offers(

@@ -26,14 +26,15 @@ _TABLES = (
         forms TEXT NOT NULL, source_tokens TEXT, target_tokens TEXT, links TEXT)""",
     "CREATE INDEX by_key ON corrections (key)",
     """CREATE TABLE phrases (
-        source TEXT, number INTEGER, target TEXT, links TEXT, PRIMARY KEY (source, number, target)
-        ) WITHOUT ROWID""",
+        source TEXT, number INTEGER, target TEXT, links TEXT, guesses INTEGER,
+        PRIMARY KEY (source, number, target)) WITHOUT ROWID""",
     "CREATE INDEX by_number ON phrases (number)",
 )
 _MESSAGES = "SELECT context, source, target, plural, forms, number FROM corrections"
 
 AlignedPair = tuple[str, str, str]  # source tokens, target tokens, and links such as 0-0 1-2
-PhraseUse = tuple[str, str, int]  # of a source phrase: a target, links, and the correction's number
+CutPhrase = tuple[str, str, str, int]  # such a pair, and how many of its links are guessed
+PhraseUse = tuple[str, str, int, int]  # the same without the source, and the correction's number
 
 
 class Correction(NamedTuple):
@@ -51,7 +52,7 @@ class AlignedCorrection(NamedTuple):
     correction: Correction
     key: str  # by which `CorrectionStore.messages` finds it
     whole: AlignedPair | None
-    phrases: Sequence[AlignedPair]
+    phrases: Sequence[CutPhrase]
 
 
 class CorrectionStore:
@@ -79,8 +80,8 @@ class CorrectionStore:
                     "INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     (key, context, source, target, plural, texts[1], *(whole or [None] * 3)),
                 ).lastrowid
-                rows = ((f, number, e, links) for f, e, links in phrases)
-                db.executemany("INSERT OR IGNORE INTO phrases VALUES (?, ?, ?, ?)", rows)
+                rows = ((f, number, *rest) for f, *rest in phrases)
+                db.executemany("INSERT OR IGNORE INTO phrases VALUES (?, ?, ?, ?, ?)", rows)
         return news
 
     def remove(self, numbers: Sequence[int]) -> None:
@@ -99,13 +100,20 @@ class CorrectionStore:
         with self._opened() as db:
             return [list(map(_correction, db.execute(query, (key,)))) if db else [] for key in keys]
 
+    def latest_pairs(self, limit: int) -> list[tuple[str, str]]:
+        """The tokens of both sides, the latest first."""
+        query = "SELECT source_tokens, target_tokens FROM corrections WHERE links NOT NULL"
+        query += " ORDER BY number DESC LIMIT ?"
+        with self._opened() as db:
+            return db.execute(query, (limit,)).fetchall() if db else []
+
     def phrases(
         self, sources: Iterable[str] | None, limit: int
     ) -> tuple[dict[str, list[PhraseUse]], dict[int, str]]:
         """The latest uses of these source phrases or of all, and their corrections' sources."""
         given = "SELECT value FROM json_each(?)"
-        query = "SELECT target, links, number FROM phrases WHERE source = ? ORDER BY number DESC"
-        query += f" LIMIT {limit}"
+        query = "SELECT target, links, guesses, number FROM phrases WHERE source = ?"
+        query += f" ORDER BY number DESC LIMIT {limit}"
         with self._opened() as db:
             if not db:
                 return {}, {}
@@ -118,7 +126,7 @@ class CorrectionStore:
                 )
             )
             uses = {row[0]: db.execute(query, row).fetchall() for row in found.fetchall()}
-            numbers = json.dumps(list({use[2] for own in uses.values() for use in own}))
+            numbers = json.dumps(list({use[-1] for own in uses.values() for use in own}))
             query = f"SELECT number, source_tokens FROM corrections WHERE number IN ({given})"
             return uses, dict(db.execute(query, (numbers,)))
 

@@ -1,14 +1,14 @@
 """The phrase pairs of corrections, offered to the search as a sentence's own options.
 
 A pair's bonus grows with the likeness of the sentence to the corrected one that has the pair. The
-constants, and those in ldpt/decode/offers.py, maximise expected BLEU on two development tasks.
+constants, and those in ldpt/decode/offers.py, maximise expected BLEU on three development tasks.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from math import log
 
 from ldpt.decode.decoder import Decoder
@@ -53,10 +53,10 @@ class CorrectedDecoder:
         spans = {words: _spans(words) for words in {tuple(s.words) for s in sentences}}
         wanted = {text for own in spans.values() for _, text in own}
         uses, sources = self.store.phrases(wanted, _LATEST)
-        corrected = {number: _Bag.of(text.split(" ")) for number, text in sources.items()}
+        corrected = {number: _bag(text) for number, text in sources.items()}
 
         def of_sentence(words: tuple[str, ...]) -> list[Offer]:
-            bag = _Bag.of(words)
+            bag = _bag(" ".join(words))
             likeness = cache(lambda number: bag.likeness(corrected[number]))
             places = ((start, text) for start, text in spans[words] if text in uses)
             return [o for start, text in places for o in _offers(start, text, uses[text], likeness)]
@@ -72,13 +72,14 @@ class _Bag:
     words: set[str]
     letters: int
 
-    @classmethod
-    def of(cls, words: Iterable[str]) -> "_Bag":
-        return cls(distinct := set(words), len("".join(distinct)))
-
     def likeness(self, other: "_Bag") -> float:
         """Dice's coefficient, in which a word counts by its length."""
         return 2 * len("".join(self.words & other.words)) / (self.letters + other.letters)
+
+
+@lru_cache(maxsize=1 << 14)
+def _bag(text: str) -> _Bag:
+    return _Bag(words := set(text.split(" ")), len("".join(words)))
 
 
 def _offers(
@@ -86,15 +87,18 @@ def _offers(
 ) -> Iterator[Offer]:
     """An offer for each translation of a source phrase, from the likest correction that has it.
 
-    The best of several likenesses is high by chance, which the logarithm of their number makes up.
+    A pair of the tables loses by its number of uses, as the best of many likenesses is high by
+    chance. A new pair gains by it, as its links are then less in doubt.
     """
-    length, targets = source.count(" ") + 1, defaultdict[str, list[tuple[float, int, str]]](list)
-    for target, links, number in uses:
-        targets[target].append((likeness(number), number, links))
+    length = source.count(" ") + 1
+    targets = defaultdict[str, list[tuple[float, int, str, int]]](list)
+    for target, links, guesses, number in uses:
+        targets[target].append((likeness(number), number, links, guesses))
     for target, own in targets.items():
-        like, number, links = max(own)
-        if_known = 0.05 + 0.29 * length * like - 0.15 * log(len(own))
-        if_new = -0.09 + 0.27 * length * like - 0.31 * log(len(source))
+        like, number, links, guesses = max(own)
+        fit, often = 0.35 * length * like - 0.23 * guesses, log(len(own))
+        if_known = fit + 0.03 - 0.14 * often
+        if_new = fit - 0.2 + 0.26 * often - 0.11 * log(len(uses)) - 0.21 * log(len(source))
         words = tuple(target.split(" "))
         yield Offer(start, start + length, words, links, if_known, if_known - if_new, number)
 

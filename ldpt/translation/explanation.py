@@ -75,7 +75,7 @@ class Explainer:
         entries = self._entries(source)
         own = next((entry for entry in entries if entry["target"] == target), None)
         uses = self._store.phrases([source], _USES)[0].get(source, []) if self._store else []
-        corrections = self._corrected([number for text, _, number in uses if text == target])
+        corrections = self._corrected([number for text, *_, number in uses if text == target])
         forced = [s for s in part.sentence.forced if start <= s.start and s.end <= end]
         readable = self._readable(source, target)
         is_term = any(is_word(w) and w not in MASKS for s in forced for w in words[s.start : s.end])

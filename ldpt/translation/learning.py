@@ -1,23 +1,33 @@
-"""Learning corrections: each is aligned with the model's word tables, and cut into phrase pairs."""
+"""Learning corrections: each is aligned, and cut into phrase pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from ldpt.corpus.options import MAX_WORDS
-from ldpt.decode.n_best import tokens
+from ldpt.decode.n_best import in_parts, tokens
 from ldpt.runtime.errors import InputError
-from ldpt.store.corrections import AlignedCorrection, AlignedPair, Correction, CorrectionStore
+from ldpt.store.corrections import (
+    AlignedCorrection,
+    AlignedPair,
+    Correction,
+    CorrectionStore,
+    CutPhrase,
+)
 from ldpt.system.system import System
 from ldpt.teacher.drafts import Draft
-from ldpt.teacher.word_table import WordLinker
+from ldpt.teacher.word_table import GUESSED, Links, WordLinker
 from ldpt.text.faults import LINE_BREAK, fault_of
 from ldpt.text.menu_keys import without_menu_keys
 from ldpt.text.preprocessing import Preprocessing
 from ldpt.text.preprocessor import Preprocessor
 from ldpt.text.tokeniser import MASKS
+from ldpt.translation.correction_links import TokenPair, links_of
 from ldpt.translation.memory import keys_of_messages
 
 LONGEST_PHRASE = 7  # source words
 _MAX_ALIGNED_WORDS = MAX_WORDS  # a longer message is learnt without phrases
+_RECALLED, _RELATED = 1_000, 50  # of so many latest corrections, so many help to link new ones
+_CELLS = 1_000_000  # pairs of words that are linked at a time
 
 
 def store_of(system: System) -> CorrectionStore | None:
@@ -65,10 +75,13 @@ class Learner:
         """Store them durably, and return how many were not known."""
         corrections = list(map(self.as_stored, corrections))
         keys = keys_of_messages([correction.source for correction in corrections])
+        pairs = list(map(self._tokens, corrections))
+        links = self._links(list(filter(None, pairs)))
+        aligned = (_cut(pair, next(links)) if pair else (None, []) for pair in pairs)
         return self.store.add(
             [
-                AlignedCorrection(correction, key, *self._aligned(correction))
-                for correction, key in zip(corrections, keys, strict=True)
+                AlignedCorrection(correction, key, *own)
+                for correction, key, own in zip(corrections, keys, aligned, strict=True)
             ]
         )
 
@@ -79,23 +92,37 @@ class Learner:
         source, target = (" ".join(tokens(text)) for text in correction[1:3])
         return correction._replace(source=source, target=target)
 
-    def _aligned(self, correction: Correction) -> tuple[AlignedPair | None, list[AlignedPair]]:
-        """The pair in the model's tokens, and those of its phrase pairs that keep their masks."""
+    def _tokens(self, correction: Correction) -> TokenPair | None:
+        """The pair in the model's tokens, if it can be aligned."""
         pair = correction.source, correction.target
         texts = without_menu_keys(*pair) if self._masks else pair
         source, target = (
             tokens(side.tokenise(text)) for side, text in zip(self._sides, texts, strict=True)
         )
-        if not all(0 < len(s) <= _MAX_ALIGNED_WORDS and "|||" not in s for s in (source, target)):
-            return None, []
-        links = self._linker.links(source, target, {})
-        draft, phrases = Draft(target, [], links, is_whole=True), []
-        for offer, _ in draft.phrases():
-            words = source[offer.start : offer.end]
-            if len(words) <= LONGEST_PHRASE and _masks(words) == _masks(offer.words):
-                phrases.append((" ".join(words), " ".join(offer.words), offer.alignment))
-        points = " ".join(f"{f}-{e}" for f, e in draft.translation.alignment)
-        return (" ".join(source), " ".join(target), points), phrases
+        fits = all(0 < len(s) <= _MAX_ALIGNED_WORDS and "|||" not in s for s in (source, target))
+        return (source, target) if fits else None
+
+    def _links(self, pairs: list[TokenPair]) -> Iterator[Links]:
+        """Each is linked with the help of the others, and of earlier ones that share a word."""
+        earlier = [(f.split(" "), e.split(" ")) for f, e in self.store.latest_pairs(_RECALLED)]
+        for part in in_parts(iter(pairs), _CELLS, lambda pair: len(pair[0]) * len(pair[1])):
+            words = {word for source, _ in part for word in source if len(word) > 3}
+            related = (own for own in earlier if own not in part and not words.isdisjoint(own[0]))
+            yield from links_of([*part, *islice(related, _RELATED)], self._linker)[: len(part)]
+
+
+def _cut(pair: TokenPair, links: Links) -> tuple[AlignedPair, list[CutPhrase]]:
+    """The whole pair, and those of its phrase pairs that keep their masks."""
+    source, target = pair
+    draft, phrases = Draft(target, [], links, is_whole=True), []
+    guesses = (links.kinds == GUESSED).sum(axis=1).tolist()
+    for offer, _ in draft.phrases():
+        words = source[offer.start : offer.end]
+        if len(words) <= LONGEST_PHRASE and _masks(words) == _masks(offer.words):
+            guessed = sum(guesses[offer.start : offer.end])
+            phrases.append((" ".join(words), " ".join(offer.words), offer.alignment, guessed))
+    points = " ".join(f"{f}-{e}" for f, e in draft.translation.alignment)
+    return (" ".join(source), " ".join(target), points), phrases
 
 
 def _masks(words: Sequence[str]) -> list[str]:

@@ -1,7 +1,9 @@
 """The word counts of stored lexicons under one vocabulary, and new lexical weights from them."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +20,7 @@ from ldpt.tables.lexical_weights import Ragged, WordTable, pair_keys
 from ldpt.tables.parts import part_files, write_part
 
 LEAST_WORD_SCORE = 1e-7  # Moses's word tables keep seven decimals
+_FEW_LINKS = 1_000  # as of one sentence: starting polars would take longer than parsing them
 _ENTRY_BYTES = 200  # its counts, its shares and its slots in two hash tables
 _PART_ROWS = 1 << 20
 
@@ -57,9 +60,18 @@ class LexiconVocabulary:
 def parsed_links(links: pl.Series) -> Ragged:
     """Parse alignments such as `0-0 2-1` into [points, 2] uint8 positions and their offsets."""
     coded = links.to_arrow().dictionary_encode()  # few are distinct
-    numbers = pl.Series(coded.dictionary).str.extract_all(r"\d+").cast(pl.List(pl.Int64))
-    rows = numbers.to_arrow().take(coded.indices)
+    if len(coded.dictionary) <= _FEW_LINKS:
+        numbers = pa.array(map(_numbers, coded.dictionary.to_pylist()), pa.large_list(pa.int64()))
+    else:
+        found = pl.Series(coded.dictionary).str.extract_all(r"\d+")
+        numbers = found.cast(pl.List(pl.Int64)).to_arrow()
+    rows = numbers.take(coded.indices)
     return np.minimum(rows.flatten(), 255).astype(np.uint8).reshape(-1, 2), _cuts(rows) // 2
+
+
+@lru_cache(maxsize=1 << 12)
+def _numbers(links: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", links)))
 
 
 def _cuts(lists: pa.Array) -> Array:

@@ -104,7 +104,7 @@ from ldpt.store.corrections import AlignedCorrection, Correction, CorrectionStor
 store = CorrectionStore(pathlib.Path(sys.argv[1]), "words")
 for k in itertools.count():
     text = f"{sys.argv[2]}-{k}"
-    phrases = [(text, str(n), "0-0") for n in range(300)]
+    phrases = [(text, str(n), "0-0", 0) for n in range(300)]
     store.add([AlignedCorrection(Correction(None, text, text), text, (text,) * 3, phrases)])
     print(text, flush=True)
 """
@@ -140,3 +140,14 @@ def test_what_cannot_be_learnt_is_named_with_its_fix(model, run):
     (model / "corrections.sqlite").write_bytes(b"not a database" * 100)
     assert "the file is damaged" in refusal("--list")
     assert ldpt.check(model)["kind"].to_list() == ["damaged"]
+
+
+def test_corrections_teach_each_other_which_new_words_belong_together(model):
+    """By their places alone, `ñandú` would be `grey`."""
+    ldpt.learn(model, [("el ñandú come", "the rhea eats"), ("un ñandú", "a rhea")])
+    ldpt.learn(model, [("ñandú gris", "grey rhea")])
+    found = CorrectionStore(model).phrases(["ñandú", "gris"], 9)[0]
+    assert {word: {use[0] for use in own} for word, own in found.items()} == {
+        "ñandú": {"rhea"},
+        "gris": {"grey"},
+    }
