@@ -1,5 +1,6 @@
 """The features of a moses.ini as one vector of scores, with their weights."""
 
+from collections.abc import Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -58,6 +59,16 @@ class Features:
         return float(sum(np.abs(weights[columns]).sum() for columns in self.tuned.values())) or 1.0
 
     @property
+    def table_columns(self) -> Array:
+        """The scores that come from tables of phrase pairs."""
+        return _columns_of(function for function in self.functions if function.has_tables)
+
+    @property
+    def costly_columns(self) -> Array:
+        """The scores that an index stores for the source phrases with many entries."""
+        return _columns_of(function for function in self.functions if function.is_costly)
+
+    @property
     def estimated(self) -> Array:
         """Which scores count in the estimates that rank translation options."""
         mask = np.zeros(len(self.weights), np.bool_)
@@ -65,6 +76,11 @@ class Features:
             for columns in function.columns:
                 mask[columns] = function.in_estimate
         return mask
+
+
+def _columns_of(functions: Iterable[FeatureFunction]) -> Array:
+    parts = (part for function in functions for part in function.columns)
+    return np.array([k for part in parts for k in range(part.start, part.stop)], np.int64)
 
 
 def _is_tuned(line: Feature) -> bool:

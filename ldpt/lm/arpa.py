@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ldpt.runtime.bare_kernels import bare_kernel, mix, step, table_size
+from ldpt.runtime.bare_kernels import bare_kernel, step, table_size
 from ldpt.runtime.errors import InputError
-from ldpt.runtime.kernels import Array
+from ldpt.runtime.kernels import Array, load_word, lowest_bit, store_word
 from ldpt.runtime.lines import read_blocks
 from ldpt.tables.text.printing import string_bytes, strings
 
@@ -19,6 +19,9 @@ FLOOR = -100.0  # log10; what KenLM gives an unknown word if the file has no <un
 _COUNT = re.compile(rb"ngram[ \t]+(\d{1,2})[ \t]*=[ \t]*(\d{1,18})")
 _UNIGRAM = re.compile(rb"^[ \t]*[^ \t\n]+[ \t]+([^ \t\n]+)", re.MULTILINE)
 _BLANK, _TAB, _NEWLINE, _ZERO = b" \t\n0"
+_SLACK = 8  # text is read and written in machine words
+_EACH_BYTE = np.uint64(0x0101010101010101)
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _REBUILD = "Give a whole ARPA file, as lmplz, SRILM and `ldpt train` write them."
 
 
@@ -28,14 +31,6 @@ class Ngrams(NamedTuple):
     words: Array  # [n-grams, order]: positions in the vocabulary
     numbers: Array  # [n-grams, 2]: log10 of the probability and of the back-off weight
     lines: Array  # [n-grams]
-
-
-class _WordTable(NamedTuple):
-    """A hash table from spelling to position: word w is text[starts[w] : starts[w + 1]]."""
-
-    slots: Array
-    text: Array
-    starts: Array
 
 
 def read_arpa(path: Path, vocabulary: pl.Series) -> Iterator[Ngrams]:
@@ -127,12 +122,14 @@ def _counts(path: Path, first_line: int, text: bytes, known: int) -> Iterator[in
             yield int(match[2])
 
 
-def _parse(path: Path, line: int, text: bytes, order: int, index: _WordTable) -> tuple[Ngrams, int]:
+def _parse(path: Path, line: int, text: bytes, order: int, index: Array) -> tuple[Ngrams, int]:
     """Parse lines of one order. Returns those within the vocabulary, and how many were read."""
     most = len(text) // (2 * order + 2) + 1
     words, lines = np.empty((most, order), np.int32), np.empty(most, np.int64)
-    digits, cuts = np.empty(len(text) + most, np.uint8), np.empty(2 * most + 1, np.int64)
-    kept, count, fault = _split(np.frombuffer(text, np.uint8), index, words, lines, digits, cuts)
+    digits, cuts = np.empty(len(text) + most + _SLACK, np.uint8), np.empty(2 * most + 1, np.int64)
+    kept, count, fault = _split(
+        _padded(np.frombuffer(text, np.uint8)), index, words, lines, digits, cuts
+    )
     if fault >= 0:
         raise InputError(
             path,
@@ -153,42 +150,57 @@ def _parse(path: Path, line: int, text: bytes, order: int, index: _WordTable) ->
     return Ngrams(words[:kept].copy(), numbers, line + lines[:kept]), count
 
 
-def _index(vocabulary: pl.Series) -> _WordTable:
-    slots = np.full(table_size(len(vocabulary)), -1, np.int32)
-    index = _WordTable(slots, *string_bytes(vocabulary.to_arrow()))
-    _fill(index)
+def _padded(text: Array) -> Array:
+    return np.append(text, np.zeros(_SLACK, np.uint8))
+
+
+def _index(vocabulary: pl.Series) -> Array:
+    """A hash table of [slots, 2]: the 64-bit hash of a word and its position, or -1 twice."""
+    index = np.full((table_size(len(vocabulary)), 2), -1, np.int64)
+    text, starts = string_bytes(vocabulary.to_arrow())
+    _fill(index, _padded(text), starts)
     return index
 
 
 @bare_kernel
-def _fill(index: _WordTable) -> None:
-    for word in range(len(index.starts) - 1):
-        index.slots[_slot(index, index.text, index.starts[word], index.starts[word + 1])] = word
+def _fill(index: Array, text: Array, starts: Array) -> None:
+    for word in range(len(starts) - 1):
+        slot, code = _slot(index, text, starts[word], starts[word + 1])
+        index[slot, 0], index[slot, 1] = code, word
 
 
 @step
-def _slot(index: _WordTable, text: Array, start: int, end: int) -> int:
-    """Where the word text[start:end] is in the table, or else the free slot for it."""
-    code = 0
-    for at in range(start, end):
-        code = code * 31 + text[at]
-    slot = mix(code, end - start)
+def _slot(index: Array, text: Array, start: int, end: int) -> tuple[np.uint64, np.int64]:
+    """Where the word text[start:end] is in the table, or else the free slot; and its hash."""
+    code, last = np.uint64(end - start) * _MULTIPLIER, np.uint64(len(index) - 1)
+    for at in range(start, end, 8):
+        code = (code ^ np.uint64(load_word(text, at) << 8 * max(at + 8 - end, 0))) * _MULTIPLIER
+        code = (code ^ code >> np.uint64(32)) * _MULTIPLIER
+    slot = code >> np.uint64(32) & last
+    while index[slot, 0] != np.int64(code) and index[slot, 1] >= 0:
+        slot = slot + np.uint64(1) & last
+    return slot, np.int64(code)
+
+
+@step
+def _field_end(text: Array, at: int) -> int:
+    """The first blank, tab or newline from `at` on."""
     while True:
-        slot = (slot + 1) & (len(index.slots) - 1)
-        word = index.slots[slot]
-        if word < 0:
-            return slot
-        at, other = start, index.starts[word]
-        if index.starts[word + 1] - other == end - start:
-            while at < end and text[at] == index.text[other + at - start]:
-                at += 1
-            if at == end:
-                return slot
+        word = np.uint64(load_word(text, at))
+        low = (word - _EACH_BYTE * np.uint64(_BLANK + 1)) & ~word & _EACH_BYTE << np.uint64(7)
+        if not low:  # no byte is a blank or below
+            at += 8
+            continue
+        at += lowest_bit(int(np.int64(low))) >> 3
+        byte = text[np.uint64(at)]
+        if (byte == _BLANK) | (byte == _TAB) | (byte == _NEWLINE):
+            return at
+        at += 1
 
 
 @bare_kernel
 def _split(
-    text: Array, index: _WordTable, words: Array, lines: Array, digits: Array, cuts: Array
+    text: Array, index: Array, words: Array, lines: Array, digits: Array, cuts: Array
 ) -> tuple[int, int, int]:
     """Look up the words of each line, and copy its two numbers to `digits`, cut by `cuts`.
 
@@ -197,24 +209,23 @@ def _split(
     order = words.shape[1]
     at = line = kept = count = 0
     cuts[0] = 0
-    while at < len(text):
+    while at < len(text) - _SLACK:
         field, wanted, filled = 0, True, cuts[2 * kept]
-        while text[at] != _NEWLINE:
-            start = at
-            while text[at] != _BLANK and text[at] != _TAB and text[at] != _NEWLINE:
-                at += 1
+        while text[np.uint64(at)] != _NEWLINE:
+            start, at = at, _field_end(text, at)
             if at == start:
                 at += 1
                 continue
             if wanted and 0 < field <= order:
-                words[kept, field - 1] = index.slots[_slot(index, text, start, at)]
+                words[kept, field - 1] = index[_slot(index, text, start, at)[0], 1]
                 wanted = words[kept, field - 1] >= 0
             elif wanted:
                 cuts[2 * kept + 1] = filled
-                for k in range(start, at):
-                    digits[filled] = text[k]
-                    filled += 1
+                for k in range(0, at - start, 8):
+                    store_word(digits, filled + k, load_word(text, start + k))
+                filled += at - start
             field += 1
+            at += text[np.uint64(at)] != _NEWLINE
         if 0 < field <= order or field > order + 2:
             return kept, count, line
         if field and wanted:

@@ -21,6 +21,7 @@ The first five are lexical: they depend on the pair alone. The others are the ju
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from ldpt.runtime.bare_kernels import step
 from ldpt.runtime.kernels import Array, Int, copy_bytes, kernel
@@ -62,6 +63,17 @@ class LexicalOperations(NamedTuple):
     positions: Array  # of the source word that each covers, within its pair
     names: Array  # UTF-8; operation k is spelt names[name_cuts[k] : name_cuts[k + 1]]
     name_cuts: Array
+
+
+def within_reach(names: pl.Series, source_words: pl.Series) -> pl.Series:
+    """The operations, less those that end in a source word other than these."""
+
+    def last_word(spelt: pl.Series) -> pl.Series:
+        return spelt.str.replace(r"(?s)^.*(_TO_|\^_\^)|^_INS_", "")
+
+    endings = pl.concat([last_word(_MARKS[mark] + source_words) for mark in (_TO, _AND, _INS)])
+    needs_word = names.str.contains("^_(TRANS|INS)_") & ~names.is_in([_MARKS[_SELF], "_INS_GAP_"])
+    return names.filter(~needs_word | last_word(names).is_in(endings.implode()))
 
 
 def jump_names(gaps: int) -> list[str]:

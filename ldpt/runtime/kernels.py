@@ -69,6 +69,18 @@ def _lowest_bit(_typing: Any, _word: Any) -> Any:
     return types.int64(types.int64), emit
 
 
+def _prefetch(_typing: Any, array: Any, _row: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        place = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [place.type, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [place, *map(cgutils.int32_t, (0, 3, 1))])  # read; keep; data
+
+    return types.void(array, types.int64), emit
+
+
+# For kernels: start to fetch an element of a flat array into the cache, without waiting for it.
+prefetch: Callable[[Array, int], None] = intrinsic(_prefetch)
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)  # for kernels: the place of the lowest 1
 
 # For kernels, on contiguous uint8 arrays, with no bounds check. A word is eight bytes, as int64.

@@ -11,6 +11,7 @@ import polars as pl
 
 from ldpt.runtime.jobs import Job
 from ldpt.tables.parts import part_files
+from ldpt.tables.text.parsing import SourceFilter
 
 RANGE_ROWS = 300_000  # of all tables together
 _STRIDE = 4_000
@@ -39,8 +40,10 @@ class Range:
         """An expression that is true for the rows whose source phrase lies in this range."""
         return (source_order() >= self.low) & (self.high is None or source_order() < self.high)
 
-    def read(self, table: Path, columns: Sequence[str] | None = None) -> pl.DataFrame:
-        """Read this range's rows of the table in the folder `table`."""
+    def read(
+        self, table: Path, columns: Sequence[str] | None = None, wanted: SourceFilter | None = None
+    ) -> pl.DataFrame:
+        """Read this range's rows of the table in the folder `table`, or the `wanted` of them."""
         frames = (
             pl.scan_parquet(part, glob=False).select(columns or pl.all()).slice(start, rows)
             for _, part, start, rows in self.slices[table]
@@ -50,7 +53,8 @@ class Range:
             len(frame) if key is None else bisect_left(frame["source"], key, key=_source_key)
             for key in (self.low, self.high)
         )
-        return frame[start:stop].rechunk()
+        frame = frame[start:stop]
+        return detached(frame.filter(wanted.exact(frame["source"]))) if wanted else frame.rechunk()
 
 
 def source_order() -> pl.Expr:

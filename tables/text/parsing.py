@@ -159,7 +159,8 @@ class SourceFilter:
         self._phrases = phrases.gather(phrases.hash().arg_sort())
         self._hashes = self._phrases.hash().to_numpy()
         text = np.frombuffer((phrases.str.join("\n").item() + "\n").encode(), np.uint8)
-        self._seen = np.zeros(1 << _FILTER_BITS, np.bool_)
+        self._seen, self._hashed = np.zeros((2, 1 << _FILTER_BITS), np.bool_)
+        self._hashed[self._hashes >> (64 - _FILTER_BITS)] = True
         self._seen[self._slots(text, _line_starts(text))] = True
 
     def likely(self, text: Array, starts: Array) -> Array:
@@ -168,8 +169,11 @@ class SourceFilter:
 
     def exact(self, sources: pl.Series) -> pl.Series:
         """Whether each phrase is in the set. `is_in` would index the set again for each block."""
-        places = np.searchsorted(self._hashes[:-1], sources.hash().to_numpy())
-        return sources.eq_missing(self._phrases.gather(places) if len(self._phrases) else None)
+        hashes, found = sources.hash().to_numpy(), np.zeros(len(sources), np.bool_)
+        rows = np.flatnonzero(self._hashed[hashes >> (64 - _FILTER_BITS)])
+        places = np.searchsorted(self._hashes[:-1], hashes[rows])
+        found[rows] = sources.gather(rows) == self._phrases.gather(places)
+        return pl.Series(found)
 
     @staticmethod
     def _slots(text: Array, starts: Array) -> Array:

@@ -1,5 +1,6 @@
 """The translator that stays loaded, and the index on disk that it maps."""
 
+import gzip
 import logging
 import shutil
 import subprocess
@@ -10,10 +11,11 @@ import pytest
 from toy_systems import write_system
 
 import ldpt
-from ldpt.decode.index import building
+from ldpt.decode.index import building, table_parts
 from ldpt.moses.ini import Ini
 from ldpt.runtime.caches import cache_folder
 from ldpt.runtime.lines import read_lines
+from ldpt.tables.merge import ranges
 
 TABLE = {("casa", "house"): 0.9, ("casa", "home"): 0.1, ("la", "the"): 1}
 
@@ -38,18 +40,33 @@ def indexes():
     return [path for path in cache_folder("indexes").iterdir() if path.is_dir()]
 
 
-def test_threads_get_the_translations_and_lists_of_a_batch(demo, monkeypatch):
+@pytest.mark.parametrize("form", ["parquet", "text"])
+def test_threads_get_the_translations_and_lists_of_a_batch(demo, tmp_path, monkeypatch, form):
     sentences = [*read_lines(demo / "test.es")[:40], "", "the palabra <s> nunca vista"]
-    batch = ldpt.translate(sentences, config=demo / "model")
-    lists = ldpt.translate(sentences, config=demo / "model", n_best=5)
-    size = (demo / "model/phrase-table.gz").stat().st_size
-    monkeypatch.setattr(building, "_PART_BYTES", size // 3)
-    translator = ldpt.Translator(demo / "model", threads=2)
+    exported = ldpt.export(demo / "model", output=tmp_path / "export")
+    batch = ldpt.translate(sentences, config=exported)
+    lists = ldpt.translate(sentences, config=exported, n_best=5)
+    system = exported if form == "text" else demo / "model"
+    monkeypatch.setattr(
+        table_parts, "_PART_BYTES", (system / "phrase-table.gz").stat().st_size // 3
+    )
+    monkeypatch.setattr(ranges, "RANGE_ROWS", 8_000)
+    monkeypatch.setattr(building, "_CROWDED", 3)
+    if form == "parquet":
+        monkeypatch.setattr(table_parts, "TableReader", None)
+    translator = ldpt.Translator(system, threads=2)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda line: translator.translate([line])[0], sentences)) == batch
     assert translator.translate(iter(sentences)) == batch and translator.translate([]) == []
-    monkeypatch.setattr(building, "TableReader", None)  # a batch now uses the index too
-    assert ldpt.translate(sentences, config=demo / "model", n_best=5) == lists
+    monkeypatch.setattr(building, "table_parts", None)  # a batch now uses the index too
+    assert ldpt.translate(sentences, config=system, n_best=5) == lists
+
+
+def test_a_models_edited_text_table_is_read_in_place_of_its_store(tmp_path):
+    model = ldpt.train([("la casa", "the house", "0-0 1-1")], output=tmp_path / "model").path
+    table = model / "phrase-table.gz"
+    table.write_bytes(gzip.compress(gzip.decompress(table.read_bytes()).replace(b"house", b"home")))
+    assert answer(model) == "the home"
 
 
 def test_the_index_is_built_once_for_all_weights_and_outside_the_model(ini, tmp_path, caplog):

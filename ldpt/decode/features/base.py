@@ -30,6 +30,7 @@ class FeatureFunction:
     in_estimate: ClassVar[bool] = True  # whether `set_values` counts in future costs
     reads_sentence: ClassVar[bool] = False  # whether `estimates_in_place` counts in them too
     has_tables: ClassVar[bool] = False  # whether each line's file is a text table of phrase pairs
+    is_costly: ClassVar[bool] = False  # whether `set_values` is slow, and fills only NaN
 
     # kernel(data, graph, index, is_last) is a `step` that scores the node `index` as an extension
     # of its previous node. It sets the feature's columns of graph.gains[index], and its numbers of
@@ -59,15 +60,15 @@ class FeatureFunction:
     def with_table_scores(
         self, pairs: pl.DataFrame, tables: Mapping[str, pl.DataFrame]
     ) -> pl.DataFrame:
-        """Add its tables' scores to the phrase pairs. `index/building.py` describes the frames."""
+        """Add its tables' scores to the phrase pairs, in the frames of `index/table_parts.py`."""
         return pairs
 
     def known_words(self) -> list[pl.Series]:
         """The target words that it tells from an unknown word."""
         return []
 
-    def load(self, vocabulary: pl.Series) -> Arrays:
-        """Read what its files say about these target words."""
+    def load(self, vocabulary: pl.Series, source_words: pl.Series | None) -> Arrays:
+        """Read what its files say about these target words, and these source words or all."""
         return {}
 
     def set_values(self, loaded: Arrays, entries: Entries) -> None:

@@ -97,7 +97,7 @@ class JointModelFeature(FeatureFunction):
             for _, n in mixture
         ]
 
-    def load(self, vocabulary: pl.Series) -> Arrays:
+    def load(self, vocabulary: pl.Series, source_words: pl.Series | None) -> Arrays:
         return premultiplied(self._mixtures, vocabulary)
 
     def optimism(self, weights: Array) -> float:

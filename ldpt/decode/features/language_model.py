@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ldpt.decode.entries import COPIED, Entries
+from ldpt.decode.entries import COPIED, Entries, joined_ranges
 from ldpt.decode.features.base import OPTIMISM, Arrays, FeatureFunction
 from ldpt.decode.features.word_classes import read_classes
 from ldpt.decode.graph import Graph
@@ -75,6 +75,7 @@ class LanguageModelFeature(FeatureFunction):
     types = ("KENLM", "SRILM", "IRSTLM")
     keys = ("path", "order", "factor", "oov-feature", "lazyken", "load", "dub")
     factors = (("factor", "1"),)
+    is_costly = True
     kernel = staticmethod(_score_phrase)
 
     def __init__(self, ini: Ini, columns: Mapping[str, slice]) -> None:
@@ -96,7 +97,7 @@ class LanguageModelFeature(FeatureFunction):
     def known_words(self) -> list[pl.Series]:
         return [read_unigrams(self.files[k]) for k in np.flatnonzero(self._factors == 0)]
 
-    def load(self, vocabulary: pl.Series) -> Arrays:
+    def load(self, vocabulary: pl.Series, source_words: pl.Series | None) -> Arrays:
         if not self._factors.any():
             return load_language_models(self.files, vocabulary)._asdict()
         table = read_classes(locate(self._class_tables[0]))
@@ -108,26 +109,29 @@ class LanguageModelFeature(FeatureFunction):
             models.word_ids[model, NEW_WORD : len(vocabulary)] = models.word_ids[model, of_words]
         return models._asdict()
 
-    def _words(self, entries: Entries) -> Array:
+    def _words(self, words: Array, paths: Array, offsets: Array) -> Array:
         """[factors, words]. As in Moses, a copied word has no class, even if it is a known one."""
         if not self._factors.any():
-            return entries.words[None]
-        copied = np.repeat(entries.paths == COPIED, np.diff(entries.offsets))
-        return np.array([entries.words, np.where(copied, NEW_WORD, entries.words)], np.int32)
+            return words[None]
+        copied = np.repeat(paths == COPIED, np.diff(offsets))
+        return np.array([words, np.where(copied, NEW_WORD, words)], np.int32)
 
     def set_values(self, loaded: Arrays, entries: Entries) -> None:
-        models, words = LanguageModels(**loaded), self._words(entries)
-        scores = score_phrases(models, words[0], entries.offsets)
+        if not self.lines:
+            return
+        rows = np.flatnonzero(np.isnan(entries.values[:, self.first_columns[0]]))
+        places, offsets = joined_ranges(entries.offsets[rows], entries.offsets[rows + 1])
+        models = LanguageModels(**loaded)
+        words = self._words(entries.words[places], entries.paths[rows], offsets)
+        scores = score_phrases(models, words[0], offsets)
         if (words[0] != words[-1]).any():
-            scores = np.where(
-                self._factors, score_phrases(models, words[1], entries.offsets), scores
-            )
-        entries.values[:, self.first_columns] = scores
+            scores = np.where(self._factors, score_phrases(models, words[1], offsets), scores)
+        entries.values[rows[:, None], self.first_columns] = scores
         for number, columns in enumerate(self.columns):
             for column in range(columns.start + 1, columns.stop):
                 own = words[self._factors[number]]
                 lacking = np.cumsum(models.word_ids[number, own] == UNKNOWN)
-                entries.values[:, column] = np.diff(np.append(0, lacking)[entries.offsets])
+                entries.values[rows, column] = np.diff(np.append(0, lacking)[offsets])
 
     def optimism(self, weights: Array) -> float:
         return OPTIMISM * float(np.abs(weights[self.first_columns]).sum())
@@ -143,7 +147,7 @@ class LanguageModelFeature(FeatureFunction):
             np.array(oov_columns, np.int64),
             first_state,
             self._factors,
-            self._words(options),
+            self._words(options.words, options.paths, options.offsets),
             options.offsets,
             options.values,
             np.zeros(0, _CACHED),

@@ -138,8 +138,12 @@ class LexicalReordering(FeatureFunction):
         self, pairs: pl.DataFrame, tables: Mapping[str, pl.DataFrame]
     ) -> pl.DataFrame:
         for line in self.lines:
-            table = tables[line.name].select("pair", pl.col(r"^\d+$")).unique("pair", keep="last")
-            pairs = pairs.join(table, on="pair", how="left", maintain_order="left")
+            table = tables[line.name].select("pair", pl.col(r"^\d+$"))
+            if table["pair"].equals(pairs["pair"]) and np.diff(np.sort(table["pair"])).all():
+                pairs = pairs.hstack(table.drop("pair"))  # the usual case needs no join
+            else:
+                table = table.unique("pair", keep="last")
+                pairs = pairs.join(table, on="pair", how="left", maintain_order="left")
         return pairs
 
     def set_values(self, loaded: Arrays, entries: Entries) -> None:

@@ -139,8 +139,10 @@ class OperationSequenceFeature(FeatureFunction):
     def files(self) -> list[Path]:
         return [locate(line) for line in self.lines]
 
-    def load(self, vocabulary: pl.Series) -> Arrays:
+    def load(self, vocabulary: pl.Series, source_words: pl.Series | None) -> Arrays:
         names = vocabulary_of(map(read_unigrams, self.files))
+        if source_words is not None:
+            names = operations.within_reach(names, source_words)
         hashes = hash_strings(names)
         order, used = np.argsort(hashes), vocabulary.head(len(vocabulary) * bool(self.lines))
         target = Spellings.of(f"{used.str.join(chr(10)).item()}\n".encode())

@@ -1,226 +1,190 @@
-"""From a system's text files to the arrays of a `SystemIndex`.
+"""From a system's files to the arrays of a `SystemIndex`.
 
-Each phrase or reordering table becomes frames with these columns:
-
-- `source` and `pair`: hashes of the source phrase, and of both phrases together;
-- the logarithm of each score, named by the number of its column in the feature vector;
-- for a phrase table also `length` (of the source phrase), `target` and `alignment`.
-
-A part holds one frame of each table, for the same range of `source` hashes. The index for given
-sentences is one part in memory. That of a whole system is built from parts on disk, one at a time.
+Workers read and pack the parts of the tables. In between, one thread numbers each part's new words,
+alignments and templates, so the numbers do not depend on the threads.
 """
 
-import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from dataclasses import dataclass
-from itertools import takewhile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ldpt.decode.entries import FLOOR, Entries
 from ldpt.decode.feature_vector import Features
-from ldpt.decode.features.base import Arrays, FeatureFunction
+from ldpt.decode.features.base import Arrays
 from ldpt.decode.features.phrase_table import PhraseTableFeature
-from ldpt.decode.index.arrays import array_prefix, text_array
+from ldpt.decode.index import packing
+from ldpt.decode.index.arrays import SystemIndex, array_prefix, text_array
+from ldpt.decode.index.table_parts import Part, table_parts
 from ldpt.decode.input_phrases import input_phrases
 from ldpt.decode.sentence import Sentence
-from ldpt.decode.vocabulary import flattened, hash_strings, positions, vocabulary_of
+from ldpt.decode.vocabulary import vocabulary_of
+from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
+from ldpt.runtime.local_workers import LocalWorkers
 from ldpt.runtime.progress import bar
-from ldpt.tables.text.parsing import TableReader
 
-R = TypeVar("R")
+_CROWDED = 24  # entries of a source phrase from which their costly values are stored
+_MOST_WORKERS = 8  # more would only hold more parts in memory
 
-_PART_BYTES = 1 << 24  # of table files, which are usually compressed
-_MOST_PART_BITS = 8
-
-_Part = dict[str, pl.DataFrame]  # by the name of the table's feature
 Pieces = Iterator[tuple[str, Array]]  # the pieces of one name are to be joined in their order
 
 
-@dataclass(frozen=True, slots=True)
-class _TableFile:
-    name: str
-    path: Path
-    columns: slice
-    is_phrase_table: bool
+class _Coded(NamedTuple):
+    """A column as its distinct values, the commonest first, and each row's place among them."""
 
-    def frames(self, sources: pl.Series | None) -> Iterator[pl.DataFrame]:
-        """Read the table; with `sources`, only the lines of those source phrases."""
-        scores = [str(column) for column in range(self.columns.start, self.columns.stop)]
-        reader = TableReader(self.path, scores)
-        kept = [pl.col(scores).log().clip(FLOOR).cast(pl.Float32)]
-        if self.is_phrase_table:
-            kept += [
-                (pl.col("source").str.count_matches(" ", literal=True) + 1).alias("length"),
-                pl.col("target"),
-                (pl.col("links") if reader.form.links else pl.lit("")).alias("alignment"),
-            ]
-        for read in reader.frames(sources):
-            frame = read.filter(pl.min_horizontal(scores) >= 0)  # Moses loses the other entries
-            source = hash_strings(frame["source"])
-            pair = source * 0x2545F4914F6CDD1D + hash_strings(frame["target"])
-            yield frame.select(*kept, source=pl.Series(source), pair=pl.Series(pair))
+    distinct: list[Any]
+    places: Array
+
+    @classmethod
+    def of(cls, column: pa.Array) -> "_Coded":
+        coded = column.dictionary_encode()
+        places = coded.indices.to_numpy()
+        order = np.argsort(-np.bincount(places), kind="stable")
+        return cls(coded.dictionary.take(order).to_pylist(), np.argsort(order).take(places))
+
+    def numbered(self, numbers: dict[Any, int]) -> Array:
+        """Each row's number in `numbers`, which gains the values that it lacks."""
+        own = [numbers.setdefault(value, len(numbers)) for value in self.distinct]
+        return np.array(own, np.int32).take(self.places)
+
+
+class _ReadPart(NamedTuple):
+    """The fields of `NumberedEntries` before they are numbered, and the longest source phrase."""
+
+    sources: Array
+    codes: Array
+    own: Array
+    coded: tuple[_Coded, ...]  # templates, alignments and words
+    offsets: Array
+    longest: int
 
 
 def arrays_for(features: Features, sentences: Sequence[Sentence], threads: int) -> Arrays:
     """The index of what these sentences can use."""
-    sources, tables = input_phrases([s.words for s in sentences]), _table_files(features)
+    sources = input_phrases([s.words for s in sentences])
     given = (t for sentence in sentences for span in sentence.forced for t in span.translations)
     offered = {offer.words for sentence in sentences for offer in sentence.offers}
     words = {w for words in (*(s.words for s in sentences), *given, *offered) for w in words}
     pieces: dict[str, list[Array]] = {}
+
+    def joined() -> Arrays:
+        return {name: np.concatenate(own) if own[1:] else own[0] for name, own in pieces.items()}
+
     with bar("Loading the system"):
-        frames = _read_tables(tables, sources, lambda _, frames: pl.concat(frames), threads)
-        part = {table.name: frame for table, frame in zip(tables, frames, strict=True)}
-        for name, array in _pieces(
-            features, lambda _: part, 1, [pl.Series(sorted(words), dtype=pl.String)], threads
-        ):
+        for name, array in _pieces(features, sources, sorted(words), Path(), joined, threads):
             pieces.setdefault(name, []).append(array)
-    return {name: np.concatenate(own) if own[1:] else own[0] for name, own in pieces.items()}
+    return joined()
 
 
-def whole_system(features: Features, scratch: Path, threads: int) -> Pieces:
-    """The index of a whole system. Only the language models and one part are in memory at once."""
-    tables = _table_files(features)
-    size = sum(table.path.stat().st_size for table in tables)
-    bits = min((size // _PART_BYTES).bit_length(), _MOST_PART_BITS)
-
-    def file(table: int, part: int) -> Path:
-        return scratch / f"{table}-{part}.arrow"
-
-    def split(table: int, frames: Iterator[pl.DataFrame]) -> None:
-        _split(frames, bits, [file(table, part) for part in range(1 << bits)])
-
-    def read(part: int) -> _Part:
-        return {t.name: pl.read_ipc_stream(file(k, part)) for k, t in enumerate(tables)}
-
-    with bar("Reading the tables"):
-        _read_tables(tables, None, split, threads)
-    words = [words for function in features.functions for words in function.known_words()]
-    with bar("Indexing"):
-        yield from _pieces(features, read, 1 << bits, words, threads)
-
-
-def _table_files(features: Features) -> list[_TableFile]:
-    return [
-        _TableFile(line.name, path, columns, isinstance(function, PhraseTableFeature))
-        for function in features.functions
-        if function.has_tables
-        for line, path, columns in zip(
-            function.lines, function.files, function.columns, strict=True
-        )
-    ]
-
-
-def _read_tables(
-    tables: list[_TableFile],
-    sources: pl.Series | None,
-    consume: Callable[[int, Iterator[pl.DataFrame]], R],
-    threads: int,
-) -> list[R]:
-    """Hand each table's number and frames to `consume`. An error or Ctrl-C stops all readers."""
-    stopped = threading.Event()
-
-    def read(table: int) -> R:
-        return consume(
-            table, takewhile(lambda _: not stopped.is_set(), tables[table].frames(sources))
-        )
-
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            return list(pool.map(read, range(len(tables))))
-        finally:
-            stopped.set()
-
-
-def _split(frames: Iterable[pl.DataFrame], bits: int, files: list[Path]) -> None:
-    """Write each row to the file that the highest bits of its `source` hash choose."""
-    with ExitStack() as stack:
-        writers: list[pa.RecordBatchStreamWriter] = []
-        for frame in frames:
-            parts = (frame["source"].to_numpy() >> (63 - bits)).astype(np.uint8)
-            rows = frame[np.argsort(parts, kind="stable")].to_arrow()
-            cuts = np.append(0, np.cumsum(np.bincount(parts, minlength=len(files))))
-            writers = writers or [
-                stack.enter_context(pa.ipc.new_stream(str(file), rows.schema)) for file in files
-            ]
-            for part, writer in enumerate(writers):
-                writer.write_table(rows[cuts[part] : cuts[part + 1]])
+def whole_system(
+    features: Features, scratch: Path, so_far: Callable[[], Arrays], threads: int
+) -> Pieces:
+    """The index of a whole system. `so_far` must give the arrays of the pieces yielded by then."""
+    known = (words for function in features.functions for words in function.known_words())
+    return _pieces(features, None, vocabulary_of(known).to_list(), scratch, so_far, threads)
 
 
 def _pieces(
     features: Features,
-    read: Callable[[int], _Part],
-    parts: int,
-    words: list[pl.Series],
+    sources: pl.Series | None,
+    words: list[str],
+    scratch: Path,
+    so_far: Callable[[], Arrays],
     threads: int,
 ) -> Pieces:
-    """The vocabulary has the tables' target words and `words`."""
-    vocabulary, alignments = vocabulary_of(words), pl.Series(dtype=pl.String)
-    for part in map(read, range(parts)):
-        for line in features.function(PhraseTableFeature).lines:
-            targets, own = _target_words(part[line.name])[0], part[line.name]["alignment"]
-            vocabulary = vocabulary_of([vocabulary, targets.unique(maintain_order=True)])
-            alignments = pl.concat([alignments, own.unique()]).unique()
-    yield "vocabulary", text_array(vocabulary)
+    """The vocabulary has the tables' target words and `words`, which include those of `sources`."""
+    with closing(LocalWorkers(count := min(threads, _MOST_WORKERS))) as workers:
+        job, numbers = Job(scratch, workers, count), dict[str, int]()
+        _Coded(vocabulary_of([]).to_list(), np.zeros(0, int)).numbered(numbers)
+        yield from _tables(job, features, table_parts(job, features, sources), numbers)
+        vocabulary = pl.Series([*numbers | dict.fromkeys(words, 0)], dtype=pl.String)
+        yield "vocabulary", text_array(vocabulary.to_list())
+
+        source_words = None if sources is None else pl.Series(words, dtype=pl.String)
+        with bar("Reading the n-gram models"):
+            loading = [
+                workers.submit(partial(f.load, vocabulary), source_words)
+                for f in features.functions
+            ]
+            for function in features.functions:
+                loaded = loading.pop(0).result()
+                yield from ((array_prefix(function) + name, own) for name, own in loaded.items())
+                del loaded
+
+        arrays = so_far()
+        index, crowded = SystemIndex(features, arrays), arrays["crowded"]
+        batches = np.array_split(crowded, arrays["first_costly"][-1] // 100_000 + 1)
+        for values in job.map("Scoring common phrases", index.costly_values, batches):
+            yield "costly", values
+
+
+def _tables(
+    job: Job, features: Features, parts: list[Callable[[], Part]], words: dict[str, int]
+) -> Pieces:
+    """The arrays of the tables. `words` gains the numbers of their target words."""
+    templates, alignments, longest = dict[bytes, int](), dict[str, int](), np.ones(2, np.int64)
+
+    def numbered(part: _ReadPart) -> packing.NumberedEntries:
+        longest[:] = np.maximum(longest, (part.longest, np.diff(part.offsets).max(initial=0)))
+        rows, links, targets = part.coded
+        own = rows.numbered(templates), links.numbered(alignments), targets.numbered(words)
+        return packing.NumberedEntries(*part[:3], *own, part.offsets)
+
+    def packed(entries: packing.NumberedEntries) -> tuple[Array, Array, Array, Array]:
+        stream, firsts, places = packing.packed(entries)
+        return stream, entries.sources[firsts[:-1]], np.diff(firsts), places
+
+    found, counts, size = list[tuple[Array, Array]](), [np.zeros(1, np.int64)], 0
+    with bar("Indexing the tables", len(parts)) as advance:
+        read = map(numbered, job.map("Reading", partial(_read, features), parts))
+        for stream, hashes, entries, places in job.map("Packing", packed, read):
+            yield "stream", stream.copy()
+            yield "crowded", size + places[entries >= _CROWDED]
+            counts.append(entries[entries >= _CROWDED])
+            found.append((hashes, size + places))
+            size += len(stream)
+            advance(1)
+    yield "stream", np.zeros(packing.SLACK, np.uint8)
+    yield "first_costly", np.cumsum(np.concatenate(counts))
+    keys = np.concatenate([packing.search_keys(*found.pop(), size + packing.SLACK) for _ in parts])
+    keys.sort()
+    yield "keys", keys
+    rows = np.frombuffer(b"".join(templates), np.int32).copy()
+    yield "templates", rows.reshape(-1, 1 + len(features.table_columns))
     yield "alignments", text_array(alignments)
-    with ThreadPoolExecutor(threads) as pool:
-        models = pool.map(lambda function: function.load(vocabulary), features.functions)
-        loaded = dict(zip(features.functions, models, strict=True))
-    for function, arrays in loaded.items():
-        yield from ((array_prefix(function) + name, array) for name, array in arrays.items())
-
-    entry_count = word_count = 0
-    for part in map(read, range(parts)):
-        pairs = _pairs(features, part)
-        entries = _entries(pairs, len(features.weights), vocabulary, loaded)
-        keys = pairs["source"].to_numpy()
-        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-        yield "keys", keys[firsts]
-        yield "first_entries", entry_count + firsts
-        yield "paths", entries.paths
-        yield "values", entries.values
-        yield "offsets", word_count + entries.offsets[:-1]
-        yield "words", entries.words
-        yield "alignment_numbers", positions(entries.alignments, alignments)
-        yield "longest", np.array([pairs["length"].to_numpy().max(initial=1)], np.int64)
-        entry_count, word_count = entry_count + len(entries), word_count + len(entries.words)
-    yield "first_entries", np.array([entry_count], np.int64)
-    yield "offsets", np.array([word_count], np.int64)
+    yield "longest", longest
 
 
-def _pairs(features: Features, part: _Part) -> pl.DataFrame:
-    """The part's phrase pairs with the scores of all tables, by source and then in file order."""
+def _read(features: Features, read: Callable[[], Part]) -> _ReadPart:
+    """A part's phrase pairs with the scores of all tables, by source and then in file order."""
+    part = read()
     pairs = features.function(PhraseTableFeature).pairs(part)
     for function in features.functions:
         pairs = function.with_table_scores(pairs, part)
-    return pairs.sort("source", maintain_order=True)
-
-
-def _entries(
-    pairs: pl.DataFrame, scores: int, vocabulary: pl.Series, loaded: dict[FeatureFunction, Arrays]
-) -> Entries:
-    columns = (
-        pl.col(name) if name in pairs.columns else pl.lit(None, pl.Float32).alias(name)
-        for name in map(str, range(scores))
+    runs = np.sort(pairs["source"].rle().struct.field("value").to_numpy())
+    if (runs[1:] == runs[:-1]).any():
+        pairs = pairs.sort("source", maintain_order=True)
+    scores = np.full((len(features.table_columns), len(pairs)), np.nan, np.float32)
+    for row, name in zip(scores, map(str, features.table_columns), strict=True):
+        if name in pairs:
+            row[:] = pairs[name].to_numpy()  # a null becomes NaN
+    codes, own, rows = packing.coded(pairs["path"].to_numpy(), scores)
+    templates = pa.Array.from_buffers(
+        pa.binary(4 * rows.shape[1]), len(rows), [None, pa.py_buffer(rows.ravel())]
     )
-    values = pairs.select(columns).to_numpy(order="c", writable=True)  # a null becomes NaN
-    targets, offsets = _target_words(pairs)
-    words = positions(targets, vocabulary)
-    entries = Entries(pairs["path"].to_numpy(), values, offsets, words, words, pairs["alignment"])
-    for function, arrays in loaded.items():
-        function.set_values(arrays, entries)
-    return entries
-
-
-def _target_words(pairs: pl.DataFrame) -> tuple[pl.Series, Array]:
-    """All target words in a row, and the offsets that cut them."""
-    words = pl.when(pl.col("target") != "").then(pl.col("target").str.split(" ")).otherwise([])
-    return flattened(pairs.select(words).to_series())
+    targets = pc.split_pattern(pairs["target"].replace("", None).rechunk().to_arrow(), " ")
+    columns = templates, pairs["alignment"].rechunk().to_arrow(), targets.flatten()
+    return _ReadPart(
+        pairs["source"].to_numpy(writable=True),
+        codes,
+        own,
+        tuple(map(_Coded.of, columns)),
+        np.array(targets.offsets, np.int64),
+        int(pairs["length"].to_numpy().max(initial=1)),
+    )

@@ -10,7 +10,9 @@ import json
 import os
 import shutil
 import tempfile
+import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +33,7 @@ from ldpt.runtime.kernels import Array
 from ldpt.runtime.progress import log
 
 CACHE = "indexes"
-_FORMAT = 1  # raise it whenever the arrays, or the way to compute them, change
+_FORMAT = 2  # raise it whenever the arrays, or the way to compute them, change
 _DESCRIPTION = "index.json"
 _IRRELEVANT_KEYS = (*PATH_OPTIONS, "table-limit", "tuneable")
 
@@ -129,12 +131,12 @@ def _built(folder: Path, features: Features, threads: int) -> Arrays:
     """Build the index. Processes that have mapped an older one keep their files' contents."""
     log.info("Indexing %s in %s. Later starts skip this.", features.ini.path, folder)
     system, scratch = _stamps(_system_files(features)), folder / "scratch"
-    forms: dict[str, dict[str, Any]] = {}
+    forms, started = dict[str, dict[str, Any]](), time.perf_counter()
     shutil.rmtree(folder, ignore_errors=True)
     try:
         private_folder(folder)
         scratch.mkdir()
-        for name, array in whole_system(features, scratch, threads):
+        for name, array in whole_system(features, scratch, partial(_map, folder, forms), threads):
             _append(folder, forms, name, array)
         shutil.rmtree(scratch)
         files = _array_files(folder, len(forms))
@@ -158,6 +160,8 @@ def _built(folder: Path, features: Features, threads: int) -> Arrays:
                 "Make room there, or set XDG_CACHE_HOME to another folder.",
             ) from None
         raise
+    size = sum(file.stat().st_size for file in files) / 1e6
+    log.info("The index has %s MB, and took %.0f s.", f"{size:,.0f}", time.perf_counter() - started)
     return _map(folder, forms)
 
 
