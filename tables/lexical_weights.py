@@ -18,6 +18,8 @@ from ldpt.tables.text.numbers import LEAST_SCORE, as_printed
 
 Ragged = tuple[Array, Array]  # values in a row, and the [rows + 1] int64 offsets that cut them
 ENTRY_BYTES = 30  # of a `WordTable`, with its share of the empty slots
+_RECENT = 1 << 14
+_ONE = np.float64(1).view(np.int64)
 
 
 def pair_keys(source: Array, target: Array) -> Array:
@@ -74,15 +76,21 @@ def _insert(slots: Array, rows: Array) -> None:
 
 
 @inline
-def _find(slots: Array, f: int, e: int) -> tuple[float, float]:
-    """w(e|f) and w(f|e), or 1 and 1 if the table lacks the pair."""
+def _find(slots: Array, recent: Array, f: int, e: int) -> tuple[float, float]:
+    """w(e|f) and w(f|e), or 1 and 1 if the table lacks the pair.
+
+    Neighbouring phrase pairs share their words, so `recent` keeps the latest rows of `slots`.
+    """
     key = ((np.int64(f) << 32) | e) + 1
-    slot = _home(key, len(slots))
-    while slots[slot, 0] != key and slots[slot, 0]:
-        slot = slot + 1 if slot + 1 < len(slots) else 0
-    direct, inverse = np.int64(slots[slot, 1]), np.int64(slots[slot, 2])
-    found = slots[slot, 0] == key
-    return direct.view(np.float64) if found else 1.0, inverse.view(np.float64) if found else 1.0
+    own = np.uint64(_home(key, _RECENT))
+    if recent[own, 0] != key:
+        slot = _home(key, len(slots))
+        while slots[slot, 0] != key and slots[slot, 0]:
+            slot = slot + 1 if slot + 1 < len(slots) else 0
+        recent[own, 0] = key
+        for column in range(1, 3):
+            recent[own, column] = slots[slot, column] if slots[slot, 0] else _ONE
+    return np.int64(recent[own, 1]).view(np.float64), np.int64(recent[own, 2]).view(np.float64)
 
 
 @kernel
@@ -99,11 +107,14 @@ def _weights(
 ) -> Array:
     result = np.empty((2, len(point_cuts) - 1), np.float32)
     sums, aligned = np.zeros((2, 256)), np.zeros((2, 256))  # by side and position
+    recent = np.zeros((_RECENT, 3), np.int64)
     for pair in range(result.shape[1]):
         f, e = source_cuts[pair], target_cuts[pair]
         for k in range(point_cuts[pair], point_cuts[pair + 1]):
-            i, j = points[k, 0], points[k, 1]
-            direct, inverse = _find(slots, source[f + i], target[e + j])
+            i, j = points[np.uint64(k), 0], points[np.uint64(k), 1]
+            direct, inverse = _find(
+                slots, recent, source[np.uint64(f + i)], target[np.uint64(e + j)]
+            )
             sums[0, i], aligned[0, i] = sums[0, i] + inverse, aligned[0, i] + 1
             sums[1, j], aligned[1, j] = sums[1, j] + direct, aligned[1, j] + 1
         for side in range(2):
@@ -113,8 +124,8 @@ def _weights(
                     product *= sums[side, at] / aligned[side, at]
                     sums[side, at] = aligned[side, at] = 0
                 elif side:
-                    product *= _find(slots, null_f, target[e + at])[0]
+                    product *= _find(slots, recent, null_f, target[e + at])[0]
                 else:
-                    product *= _find(slots, source[f + at], null_e)[1]
+                    product *= _find(slots, recent, source[f + at], null_e)[1]
             result[side, pair] = as_printed(np.float64(np.float32(max(product, LEAST_SCORE))))
     return result

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 BATCH_ROWS = 1 << 16  # the rows of a Parquet row group, and of a gzip member
+_FEW_VALUES = ["links", "word_relevance"]
+_SORTED = ("source", "target")  # so a row mostly begins as the one before it
 
 
 def line_order() -> "pl.Expr":
@@ -36,8 +38,11 @@ def write_part(part: "pl.DataFrame | pa.Table", folder: Path, number: int) -> Pa
             table,
             draft,
             row_group_size=BATCH_ROWS,
-            compression="snappy",  # zstd saves 30% of the size, but takes 70% longer
-            use_dictionary=False,
+            compression="zstd",
+            compression_level=1,
+            use_dictionary=_FEW_VALUES,
+            column_encoding={n: "DELTA_BYTE_ARRAY" for n in _SORTED if n in table.column_names},
+            write_batch_size=BATCH_ROWS // 8,
             write_statistics=["source"],
             store_schema=False,
         )

@@ -8,11 +8,14 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
 
 from ldpt.bitext import SEPARATOR, Side, word_order
+from ldpt.runtime.bare_kernels import bare_kernel
 from ldpt.runtime.kernels import Array, inline, kernel
 
-_RUN = 16  # sorted by insertion
+_RUN = 24  # sorted by insertion
+_MOST_BITS = 11  # of a key, by which one pass of the radix sort deals
 
 
 class KeyPacking(NamedTuple):
@@ -67,6 +70,10 @@ def sort_groups(
     size = len(order)
     keys, spare_keys = np.empty(size, np.int64), np.empty(size, np.int64)
     spare_order = np.empty(size, np.int32)
+    tallies, runs = (
+        np.empty((1 << _MOST_BITS) + 1, np.int64),
+        np.empty((size // _RUN + 1, 2), np.int64),
+    )
     depths = np.zeros(size, np.uint8)  # at the start of a group: the words known to be equal
     low = 0
     while low < size:
@@ -82,46 +89,62 @@ def sort_groups(
             keys[k] = _key(words, cuts[order[k]] + depth, cuts[order[k] + 1], separator, bits)
             ordered &= k == low or keys[k - 1] <= keys[k]
         if not ordered:
-            _merge_sort(keys[low:high], order[low:high], spare_keys, spare_order)
+            _sort(keys, order, low, high, (spare_keys, spare_order), tallies, runs)
         for k in range(low, high):
             depths[k] = depth + 63 // bits
             if k > low and keys[k] != keys[k - 1]:
                 breaks[k] = mark
 
 
-@kernel
-def _merge_sort(keys: Array, values: Array, spare_keys: Array, spare_values: Array) -> None:
-    """Sort `keys` stably in place, and move `values` with them."""
-    size = len(keys)
-    for k in range(1, size):
-        key, value, at, floor = keys[k], values[k], k, k - k % _RUN
-        while at > floor and keys[at - 1] > key:
-            keys[at], values[at] = keys[at - 1], values[at - 1]
-            at -= 1
-        keys[at], values[at] = key, value
-    width = _RUN
-    while width < size:
-        _merge_runs(keys, values, spare_keys, spare_values, size, width)
-        _merge_runs(spare_keys, spare_values, keys, values, size, 2 * width)
-        width *= 4
-
-
-@kernel
-def _merge_runs(
-    keys: Array, values: Array, new_keys: Array, new_values: Array, size: int, width: int
+@bare_kernel
+def _sort(
+    keys: Array,
+    values: Array,
+    first: int,
+    end: int,
+    spare: tuple[Array, Array],
+    tallies: Array,
+    runs: Array,
 ) -> None:
-    one = np.uint64(1)  # unsigned indices spare numba's test for negative ones
-    for low in range(0, size, 2 * width):
-        middle, high = np.uint64(min(low + width, size)), np.uint64(min(low + 2 * width, size))
-        left, right, at = np.uint64(low), middle, np.uint64(low)
-        while left < middle and right < high:
-            later = np.uint64(keys[right] < keys[left])
-            taken = left + (right - left) * later
-            new_keys[at], new_values[at] = keys[taken], values[taken]
-            left, right, at = left + one - later, right + later, at + one
-        for rest in range(left if left < middle else right, middle if left < middle else high):
-            new_keys[at], new_values[at] = keys[rest], values[rest]
-            at += one
+    """Sort keys[first:end] stably, and move `values` with them.
+
+    A long run is dealt into shorter ones by its highest bits that differ. Insertion does the rest.
+    Unsigned indices spare numba's test for negative ones.
+    """
+    one = np.uint64(1)
+    runs[0, 0], runs[0, 1], waiting = first, end, int(end - first > _RUN)
+    while waiting:
+        waiting -= 1
+        low, high = runs[waiting, 0], runs[waiting, 1]
+        run, moved = keys[low:high], values[low:high]
+        least = most = run[0]
+        for k in range(len(run)):
+            least, most = min(least, run[k]), max(most, run[k])
+        if least == most:
+            continue
+        bits = min(64 - leading_zeros(len(run)), _MOST_BITS)
+        shift = max(64 - leading_zeros(most - least) - bits, 0)
+        for bucket in range((1 << bits) + 1):
+            tallies[bucket] = 0
+        for k in range(len(run)):
+            spare[0][k], spare[1][k] = run[k], moved[k]
+            tallies[np.uint64((run[k] - least) >> shift) + one] += 1
+        for bucket in range(1 << bits):
+            start, size = low + tallies[bucket], tallies[bucket + 1]
+            if size > _RUN:
+                runs[waiting, 0], runs[waiting, 1], waiting = start, start + size, waiting + 1
+            tallies[bucket + 1] += tallies[bucket]
+        for k in range(len(run)):
+            digit = np.uint64((spare[0][k] - least) >> shift)
+            place = np.uint64(tallies[digit])
+            run[place], moved[place], tallies[digit] = spare[0][k], spare[1][k], place + one
+    for k in range(first + 1, end):
+        at = np.uint64(k)
+        key, value = keys[at], values[at]
+        while at > np.uint64(first) and keys[at - one] > key:
+            keys[at], values[at] = keys[at - one], values[at - one]
+            at -= one
+        keys[at], values[at] = key, value
 
 
 @inline

@@ -1,6 +1,8 @@
 """The options that decide a table's contents. `--help` imports this, so it loads no library."""
 
+import re
 from dataclasses import dataclass
+from fractions import Fraction
 
 from ldpt.runtime.errors import SettingsError, check_choice
 from ldpt.tables.layout import DEFAULT_REORDERING, ReorderingModel
@@ -48,3 +50,31 @@ class Adaptation:
 
     def __post_init__(self) -> None:
         check_choice("--scores", self.scores, (EVIDENCE, *SCORES))
+
+
+@dataclass(frozen=True, slots=True)
+class Keep:
+    """The option --keep: a share of the entries, or their number."""
+
+    amount: Fraction
+    is_share: bool
+
+    @classmethod
+    def of(cls, given: str | int | None) -> "Keep | None":
+        if given is None:
+            return None
+        match = re.fullmatch(r"(\d{0,3}\.?\d{1,9}) ?%|(\d{1,18})", str(given).strip())
+        amount = Fraction(match[2] or f"{match[1]}e-2") if match else 0
+        if not match or not amount or (match[1] and amount > 1):
+            raise SettingsError(
+                f"--keep cannot be {given!r}",
+                "Give a share up to 100%, such as 10%, or a number of entries, such as 500000.",
+            )
+        return cls(Fraction(amount), bool(match[1]))
+
+    def of_all(self, entries: int) -> int:
+        """How many of so many entries to keep."""
+        return round(self.amount * entries) if self.is_share else min(int(self.amount), entries)
+
+    def __str__(self) -> str:
+        return f"{float(100 * self.amount):g}%" if self.is_share else str(self.amount)

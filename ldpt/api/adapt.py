@@ -30,13 +30,14 @@ from ldpt.store import sequence_models
 from ldpt.store.language_models import LanguageModelOptions
 from ldpt.store.manifest import MANIFEST, Manifest
 from ldpt.store.model import Model
+from ldpt.store.sizes import check_room
 from ldpt.tables.layout import BEST_REORDERING, DEFAULT_REORDERING
-from ldpt.tables.settings import ADAPTED_SMOOTHING, EVIDENCE, Adaptation, TableSettings
+from ldpt.tables.settings import ADAPTED_SMOOTHING, EVIDENCE, Adaptation, Keep, TableSettings
 from ldpt.tables.train.index import build_index
 from ldpt.teacher.draft_files import Drafts, files_of
 from ldpt.translation.memory import write_memory
 from ldpt.tuning.dev_set import HeldOutText
-from ldpt.tuning.finishing import NewModel, Tuning, finish, say_what_was_made
+from ldpt.tuning.finishing import NewModel, Tuning, finish, say_what_was_made, stored_phrases
 from ldpt.tuning.joining.joiner import Joiner
 from ldpt.tuning.joining.synthetic_seed import with_synthetic_seed
 
@@ -69,6 +70,7 @@ def adapt(
     no_lm: bool = False,
     no_osm: bool = False,
     no_tune: bool = False,
+    keep: str | int | None = None,
     nnjm: bool | Mapping[str, Any] = False,
     teacher: StrPath | None = None,
     dev_drafts: Drafts | None = None,
@@ -85,6 +87,7 @@ def adapt(
     language (`in_domain_source`, `in_domain_target`), or several of these. The preset "best" makes
     the orientations hierarchical. `no_osm` leaves out the models of operations and word classes.
     The weights are tuned on `dev` or on a part of the sample, unless `no_tune` or `no_lm` is set.
+    `keep` prunes the tables to a share such as "10%", or to a number of entries.
 
     `teacher` is a pretrained translator to join, by folder or by name on the Hugging Face hub.
     `dev_drafts` are any translator's drafts of `dev`, a file or a list, to learn to use such.
@@ -112,6 +115,7 @@ def adapt(
         () if no_osm or no_lm or preset == "paper" else sequence_models.FILES,
     )
     check_samples(seeds, settings, nnjm=nnjm is not False)
+    kept = Keep.of(keep)
     joint_stage = _joint_stage(nnjm, threads)
     resources = Resources.of(threads, memory, tmp_dir, scheduler)
     if no_lm and (teacher or dev_drafts is not None):
@@ -129,7 +133,9 @@ def adapt(
         output, marker=DOMAINS if named else MANIFEST, force=force, inputs=inputs
     ) as draft:
         seeds = with_synthetic_seed(seeds, joiner, trial, draft)
-        manifests = build(seeds, settings, draft, Path(output), joint=joint_stage, joiner=joiner)
+        manifests = build(
+            seeds, settings, draft, Path(output), joint=joint_stage, joiner=joiner, keep=kept
+        )
         if named:
             summaries = {name: manifest.summary for name, manifest in manifests.items()}
             (draft / DOMAINS).write_text(json.dumps(summaries, indent=2) + "\n")
@@ -152,6 +158,7 @@ def _build(
     tunes: bool,
     joint: "JointModelStage | None" = None,
     joiner: Joiner | None = None,
+    keep: Keep | None = None,
 ) -> dict[str, Manifest]:
     """Write each domain's model into the folder `draft`, which will become `output`."""
     with start_job(output, resources) as job, recorded_timings():
@@ -159,6 +166,15 @@ def _build(
         read, tables = seeds.read(job), settings.tables
         sets = seeds.sentence_sets(read)
         lm_side = settings.language_models.further_text(job, read)
+        check_room(
+            job,
+            draft,
+            read.bitext,
+            tables.max_phrase_length,
+            domains=len(sets.domains),
+            language_models=settings.language_models.wanted,
+            sequence_models=bool(settings.sequence_models),
+        )
         index = build_index(job, read.bitext, tables.max_phrase_length, tables.reordering_type)
         writer = AdaptedModelWriter(job, settings, seeds, read, sets, index, draft)
         write_general = partial(writer.write_general_models, lm_side)
@@ -168,16 +184,19 @@ def _build(
         manifests = {}
         for domain, weights, lms in zip(sets.domains, learnt, general.result(), strict=True):
             folder, root = draft / domain.name, output / domain.name
-            manifest = writer.write(domain, weights, lms)
+            text = HeldOutText.of_domain(read, domain, range(len(sets.mix)))
+            counts_again = tunes and text.is_of_seed and bool(joiner or not text.too_small)
+            is_last = domain is sets.domains[-1] and not counts_again
+            manifest = writer.write(domain, weights, lms, is_last=is_last)
             write_memory(job, seeds.given, read, domain.name, folder)
             new = NewModel(manifest, folder)
             if joint:
                 new = joint.added_to(new, output, job, read, domain, weights.weights)
-            text = HeldOutText.of_domain(read, domain, range(len(sets.mix)))
-            trial = partial(writer.write_without_held_out, domain, weights, lm_side)
-            tuning = Tuning(text, resources.threads, trial if text.is_of_seed else None, unadapted)
+            sources = stored_phrases(job, text) if counts_again and not keep else None
+            trial = partial(writer.write_without_held_out, domain, weights, lm_side, sources)
+            tuning = Tuning(text, resources.threads, trial if counts_again else None, unadapted)
             own = joiner and joiner.for_domain(seeds, domain.name)
-            manifests[domain.name] = finish(job, new, root, tuning if tunes else None, own)
+            manifests[domain.name] = finish(job, new, root, tuning if tunes else None, own, keep)
     return manifests
 
 

@@ -11,7 +11,7 @@ from ldpt import __version__
 from ldpt.analysis import queries
 from ldpt.analysis.queries import ModelLike
 from ldpt.corpus.formats import format_by_name, format_by_start
-from ldpt.corpus.options import CorpusOptions
+from ldpt.corpus.options import Corpus, CorpusOptions
 from ldpt.corpus.stored_units import UnitReader
 from ldpt.documents.filling import open_document
 from ldpt.exporters import moses_files, neural_toolkits
@@ -27,10 +27,12 @@ from ldpt.runtime.progress import log
 from ldpt.runtime.resources import Resources
 from ldpt.store.model import Model
 from ldpt.system.system import System
+from ldpt.tables.settings import Keep
 from ldpt.tables.text.pruning import Pruning
 from ldpt.text.preprocessing import Preprocessing
 from ldpt.translation.requests import Request, completed
 from ldpt.translation.vocabulary import SourceVocabulary
+from ldpt.tuning.pruned_model import PruningTest, bytes_of, size_line
 
 # The formats that are one file each. A writer returns the number of entries.
 _WRITERS: dict[str, tuple[str, Callable[[Model, Path], int]]] = {
@@ -47,6 +49,8 @@ def export(
     output: StrPath,
     format: str | Sequence[str] = "moses",
     filter: StrPath | None = None,
+    keep: str | int | None = None,
+    dev: Corpus | None = None,
     top: int | None = None,
     min_probability: float | None = None,
     raw: bool | None = None,
@@ -64,6 +68,8 @@ def export(
     Args:
         format: One or more of "moses", "weights", "marian", "sockeye" and "glossary".
         filter: Source lines, or a PO or XLIFF file. Only the entries that it can use are written.
+        keep: The entries worth most to the domain: a share such as "10%", or a number.
+        dev: Held-out pairs, whose BLEU before and after pruning is logged and recorded.
         top: The most translations of a source phrase to keep, by p(e|f).
         min_probability: The least p(e|f) to keep.
         raw: False if `filter` is tokenised although the model was made from raw text.
@@ -72,10 +78,15 @@ def export(
     formats = list(dict.fromkeys([format] if isinstance(format, str) else format))
     for name in formats:
         check_choice("--format", name, ("moses", *_WRITERS))
-    pruning, opened = Pruning(top, min_probability), queries.opened(model)
-    if (pruning.limits or filter) and "moses" not in formats:
-        raise SettingsError("--filter, --top and --min-probability apply only to --format moses")
-    if pruning.limits:
+    pruning, opened = Pruning(top, min_probability, keep=Keep.of(keep)), queries.opened(model)
+    prunes = pruning != Pruning()
+    if (prunes or filter) and "moses" not in formats:
+        raise SettingsError(
+            "--filter, --keep, --top and --min-probability apply only to --format moses"
+        )
+    if dev is not None and not prunes:
+        raise SettingsError("--dev measures what pruning costs", "Add --keep, or leave --dev out.")
+    if prunes:
         moses_files.check_prunable(opened)
     resources = Resources.of(threads, memory, tmp_dir, scheduler)
     inputs = [opened.path / "store", *([] if filter is None else [filter])]
@@ -85,6 +96,12 @@ def export(
         system = System.open(config)
         inputs += system.files
     preprocessing = system.preprocessing if system else opened.manifest.preprocessing
+    comparison = (
+        None
+        if dev is None
+        else PruningTest.of(dev, system or System.open(config), resources.threads)
+    )
+    inputs += comparison.files if comparison else []
 
     with (
         output_folder(output, marker=EXPORT_RECORD, force=force, inputs=inputs) as draft,
@@ -106,11 +123,20 @@ def export(
         if "moses" in formats:
             entries |= moses_files.write_tables(job, opened, pruning, draft)
             moses_files.write_other_files(job, opened, system, draft, taught)
+        tables = opened.manifest.tables
+        sizes = pruning.keep and {
+            "keep": str(pruning.keep),
+            "entries": [tables[0].entries, entries[tables[0].file]],
+            "bytes": [bytes_of(own, (t.file for t in tables)) for own in (opened.path, draft)],
+        }
+        scores = comparison and comparison.scores(System.open(draft))
         record = {
             "model": str(opened.path),
             "filter": filter and str(filter),
             "top": top,
             "min_probability": min_probability,
+            "pruning": sizes,
+            "dev": scores,
             "entries": entries,
             "preprocessing": preprocessing and preprocessing.as_json(),
             "confidence": system and system.calibration,
@@ -120,6 +146,11 @@ def export(
 
     written = [f"{file} ({count:,} entries)" for file, count in entries.items()]
     log.info("Wrote %s: %s.", output, ", ".join(written) or "the word tables")
+    if sizes:
+        log.info("%s%s", size_line(sizes), "" if scores else " --dev gives the cost in BLEU.")
+    if comparison and scores:
+        bleu = (scores[name]["bleu"] for name in ("whole", "pruned"))
+        log.info("BLEU on %s: %.2f -> %.2f", comparison.text.description, *bleu)
     if system and "moses" in formats:
         log.info("Start Moses in that folder, or run `ldpt ini` on it for absolute paths.")
     return Path(output)

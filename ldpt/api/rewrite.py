@@ -23,7 +23,7 @@ from ldpt.runtime.timings import recorded_timings
 from ldpt.store.manifest import MANIFEST, LanguageModel, Manifest
 from ldpt.store.model import Model
 from ldpt.system.input_tables import Given, InputSystem
-from ldpt.tables.settings import ADAPTED_SMOOTHING, EVIDENCE, TableSettings
+from ldpt.tables.settings import ADAPTED_SMOOTHING, EVIDENCE, Keep, TableSettings
 from ldpt.teacher.draft_files import Drafts, files_of
 from ldpt.text.compatibility import check_languages
 from ldpt.translation.memory import write_memory
@@ -49,6 +49,7 @@ def rewrite(
     tables_only: bool = False,
     no_osm: bool = False,
     no_tune: bool = False,
+    keep: str | int | None = None,
     teacher: StrPath | None = None,
     dev_drafts: Drafts | None = None,
     force: bool = False,
@@ -74,6 +75,7 @@ def rewrite(
         add_seed: Whether to add those phrase pairs of `in_domain` that the table lacks.
         max_phrase_length: Of the phrases taken from `in_domain`, `corpus` and `dev`.
         tables_only: Change the tables, and keep the ini's features and weights.
+        keep: Prune the tables to a share such as "10%", or to a number of entries.
         teacher: A pretrained translator to join, by folder or by name on the Hugging Face hub.
         dev_drafts: Any translator's drafts of `dev`, a file or a list, to learn to use such.
     """
@@ -84,7 +86,7 @@ def rewrite(
         tables_only=tables_only,
         operations=not (no_osm or tables_only),
     )
-    given = InputSystem.of(system)
+    kept, given = Keep.of(keep), InputSystem.of(system)
     check_system(given, output)
     options = given.reading(CorpusOptions(**reading))
     mix = [] if corpus is None else as_corpora(corpus)
@@ -103,7 +105,7 @@ def rewrite(
 
     with output_folder(output, marker=MANIFEST, force=force, inputs=files) as draft:
         seeds = with_synthetic_seed(seeds, joiner, trial, draft)
-        manifest, tables = build(seeds, settings, draft, Path(output), joiner=joiner)
+        manifest, tables = build(seeds, settings, draft, Path(output), joiner=joiner, keep=kept)
 
     output_system.summarise(manifest, tables, output)
     say_what_was_made(manifest, output)
@@ -120,6 +122,7 @@ def _build(
     resources: Resources,
     tunes: bool,
     joiner: Joiner | None = None,
+    keep: Keep | None = None,
 ) -> tuple[Manifest, list[NewTable]]:
     """Write the new system into the folder `draft`, which will become `output`."""
     with start_job(output, resources) as job, recorded_timings():
@@ -173,7 +176,7 @@ def _build(
         if isinstance(tuning, str):
             manifest.summary["tuning"], tuning = {"skipped": tuning}, None
         joiner = joiner and joiner.for_domain(seeds, "")
-        return finish(job, NewModel(manifest, draft, ini), output, tuning, joiner), tables
+        return finish(job, NewModel(manifest, draft, ini), output, tuning, joiner, keep), tables
 
 
 def _language_models(

@@ -23,6 +23,7 @@ from ldpt.runtime.side_work import meanwhile
 from ldpt.store.language_models import LanguageModelOptions
 from ldpt.store.manifest import MANIFEST, Manifest
 from ldpt.store.model import Model
+from ldpt.store.sizes import check_room
 from ldpt.tables.layout import DEFAULT_REORDERING
 from ldpt.tables.settings import TableSettings
 from ldpt.tables.train.building import build_tables
@@ -72,6 +73,7 @@ def train(
         job.expect(["train", fingerprint(given, options), settings, models, stamps(models.files)])
         read = read_corpora(job, given, options)
         warn_about(read, mix=range(len(given)))
+        check_room(job, draft, read.bitext, max_phrase_length, language_models=models.wanted)
         counts = np.ones(len(read.bitext)) if weights is None else _weights(weights, read)
         counted = read.bitext.target, read.kept.astype(float)
         lm_side = models.further_text(job, read)
@@ -80,7 +82,7 @@ def train(
         ) as language_models:
             index = build_index(job, read.bitext, max_phrase_length, settings.reordering_type)
         digest = None if weights is None else hashlib.sha256(counts.data).hexdigest()
-        built = build_tables(job, index, counts, settings, None, draft)
+        built = build_tables(job, index, counts, settings, None, draft, is_last=True)
         manifest = Manifest(
             command="train",
             source=options.source,

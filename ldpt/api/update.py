@@ -54,6 +54,14 @@ def update(
             "this is no model of `ldpt adapt`, so it does not hold the text that it was made from",
             "Add in-domain pairs to any other system with `ldpt rewrite`.",
         )
+    if "pruning" in old.manifest.summary:
+        raise InputError(
+            given.name,
+            None,
+            "--keep has pruned this model, so it lacks counts that an update needs",
+            "Run `ldpt adapt` again with the new pairs. Or keep a whole model to update, and prune "
+            "it with `ldpt export --keep`.",
+        )
     own, options = System(ini), given.reading(CorpusOptions(**reading))
     added = [] if isinstance(corpora, list | tuple) and not corpora else as_corpora(corpora)
     if options.raw and not given.preprocessing:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ldpt.commands.shared import options
+from ldpt.commands.shared import options, table_options
 
 
 @click.command("export")
@@ -19,6 +19,10 @@ from ldpt.commands.shared import options
     "May be repeated.",
 )
 @click.option("--filter", metavar="TEXT", help="Keep only what this source text needs.")
+@table_options.keep
+@click.option(
+    "--dev", metavar="CORPUS", help="Give the BLEU of these pairs before and after pruning."
+)
 @click.option("--top", type=int, metavar="N", help="Keep the N likeliest translations of a phrase.")
 @click.option("--min-probability", type=float, metavar="P", help="Keep entries with p(e|f) >= P.")
 @click.option(

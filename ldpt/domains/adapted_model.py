@@ -1,7 +1,9 @@
 """Writing the model of one domain once its sentence weights are known, and summarising it."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +26,7 @@ from ldpt.store.manifest import LanguageModel, Manifest
 from ldpt.store.sequence_models import write_sequence_models
 from ldpt.tables.layout import PHRASE_SCORES, LineLayout, ReorderingModel, StoredTable, base
 from ldpt.tables.settings import Adaptation, TableSettings
+from ldpt.tables.text.pruning import are_among
 from ldpt.tables.train.building import BuiltTables, build_tables
 from ldpt.tables.train.index import PhraseIndex
 
@@ -68,11 +71,17 @@ class AdaptedModelWriter:
         ]
 
     def write(
-        self, domain: Domain, relevance: SentenceWeights, general: tuple[LanguageModel, ...]
+        self,
+        domain: Domain,
+        relevance: SentenceWeights,
+        general: tuple[LanguageModel, ...],
+        *,
+        is_last: bool,
     ) -> Manifest:
         """Write the rest of a domain's model but its ini and manifest, and return the manifest.
 
-        A domain's model counts the mix and its own seed, and no other seed or dev set.
+        A domain's model counts the mix and its own seed, and no other seed or dev set. `is_last`
+        says that nothing reads the index after this.
         """
         job, settings, read, seeds = self.job, self.settings, self.read, self.seeds
         (folder := self.draft / domain.name).mkdir(exist_ok=True)
@@ -82,7 +91,9 @@ class AdaptedModelWriter:
             for number in seeds.texts_of(domain.name).values():
                 rows = read.rows[number]
                 write_sentences(job, read.bitext, rows, None, folder / "store/monolingual")
-        built, in_domain = self._write_counted(job, domain, relevance, folder, text=True)
+        built, in_domain = self._write_counted(
+            job, domain, relevance, folder, text=True, is_last=is_last
+        )
         preprocessing = read.preprocessing
         if domain.name in seeds.seeds:
             first = (seeds.given.seeds[domain.name] or seeds.seeds[domain.name])[0]
@@ -113,13 +124,24 @@ class AdaptedModelWriter:
         )
 
     def write_without_held_out(
-        self, domain: Domain, relevance: SentenceWeights, lm_text: Side | None, folder: Path
+        self,
+        domain: Domain,
+        relevance: SentenceWeights,
+        lm_text: Side | None,
+        sources: Path | None,
+        folder: Path,
     ) -> Manifest:
-        """Write what tuning needs of a model that lacks the held-out part of the seed."""
+        """Write what tuning needs of a model that lacks the held-out part of the seed.
+
+        Its tables have only the source phrases in the folder `sources`, if that is given.
+        """
         rest, job = replace(domain, seed=domain.training), self.job.within(f"trial{domain.name}")
         text = self.read.bitext.target, self.sets.weights(1, rest.own)
         general = self.settings.language_models.write_general(job, text, lm_text, folder)
-        built, in_domain = self._write_counted(job, rest, relevance, folder, text=False)
+        wanted = sources and partial(are_among, sources)
+        built, in_domain = self._write_counted(
+            job, rest, relevance, folder, text=False, wanted=wanted
+        )
         return Manifest(
             command="adapt",
             source=None,
@@ -129,22 +151,27 @@ class AdaptedModelWriter:
         )
 
     def _write_counted(
-        self, job: Job, domain: Domain, relevance: SentenceWeights, folder: Path, *, text: bool
+        self, job: Job, domain: Domain, relevance: SentenceWeights, folder: Path, **choices: Any
     ) -> tuple[BuiltTables, tuple[LanguageModel, ...]]:
         """Write all that is counted with the sentence weights: tables and n-gram models."""
         settings, sets, bitext = self.settings, self.sets, self.read.bitext
         weights = sets.weights(relevance.weights, domain.seed)
 
-        def write_n_gram_models(side_job: Job) -> tuple[LanguageModel, ...]:
-            own = side_job.within(f"n-grams{domain.name}")
-            write_sequence_models(own, bitext, weights, folder, settings.sequence_models)
+        # Their scratch files are the largest, so these come before the tables fill the disk.
+        scratch = f"n-grams{domain.name}"
+        write_sequence_models(
+            job.within(scratch), bitext, weights, folder, settings.sequence_models
+        )
+
+        def write_in_domain(side_job: Job) -> tuple[LanguageModel, ...]:
+            own = side_job.within(scratch)
             # A source sample gives the language model no text, so the best pairs stand in.
             stand_ins = 0 if len(domain.sample_on(bitext.target)) else len(domain.sample)
             chosen = in_domain_pairs(relevance.posteriors, relevance.weights, stand_ins)
             counted = bitext.target, sets.weights(chosen, domain.own)
             return settings.language_models.write_in_domain(own, counted, folder, domain.name)
 
-        with meanwhile(job, "n-gram models", write_n_gram_models) as in_domain:
+        with meanwhile(job, "lm.in-domain", write_in_domain) as in_domain:
             samples = sets.weights(0, domain.seed), sets.weights(0, domain.own)
             evidence = sample_evidence(bitext, weights, *samples, settings.adaptation)
             built = build_tables(
@@ -154,8 +181,8 @@ class AdaptedModelWriter:
                 settings.tables,
                 settings.adaptation,
                 folder,
-                text=text,
                 evidence=evidence,
+                **choices,
             )
         return built, in_domain.result()
 

@@ -16,6 +16,7 @@ A partition that is too large for the memory keeps its arrays in scratch files.
 """
 
 import heapq
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -78,7 +79,7 @@ def estimate(job: Job, texts: Sequence[Text], output: Path, *, order: int, stage
     Returns the number of n-grams of each order.
     """
     check_order(order)
-    parts, sizes, fixed = job.stage(stage, partial(_write_parts, job, texts, order, output.name))
+    sizes, fixed = job.stage(stage, partial(_write_model, job, texts, order, output.name))
     # The unigrams' discounts hardly matter, and a user never sees a scratch model.
     if fixed not in ([], [1]) and not output.is_relative_to(job.folder):
         log.warning(
@@ -88,17 +89,17 @@ def estimate(job: Job, texts: Sequence[Text], output: Path, *, order: int, stage
             ", ".join(map(str, fixed)),
         )
     with atomic_file(output) as draft:
-        join_files((job.folder / stage / part for part in parts), draft)
+        try:  # a resumed run needs the scratch file, and a link takes no room
+            draft.hardlink_to(job.folder / stage / "model")
+        except OSError:
+            shutil.copyfile(job.folder / stage / "model", draft)
     return sizes
 
 
-def _write_parts(
+def _write_model(
     job: Job, texts: Sequence[Text], order: int, name: str, folder: Path
-) -> tuple[list[str], list[int], list[int]]:
-    """Write the model in pieces.
-
-    Returns their names, the number of n-grams of each order, and the orders with fixed discounts.
-    """
+) -> tuple[list[int], list[int]]:
+    """Write the file `model`. Returns each order's n-grams, and the orders with fixed discounts."""
     shards, tokens = occurrences.shuffle(job, texts, order, folder)
     needs = (tokens * (_TOKEN_BYTES + _WORD_BYTES * order)).tolist()
     work, stage = _ScratchFiles(folder, order, len(tokens)), folder.relative_to(job.folder)
@@ -137,7 +138,9 @@ def _write_parts(
     run(f"Writing {name}", _print, discounts[0], uniform, unigrams[MEAN])
     for kind in ("ngrams", "answers", "backoffs"):
         job.discard(f"{stage}/{kind}")
-    return _framed_parts(work, sizes.tolist()), sizes.tolist(), fixed
+    join_files(_framed_parts(work, sizes.tolist()), folder / "model")
+    job.discard(f"{stage}/text")
+    return sizes.tolist(), fixed
 
 
 def _next_wave(needs: list[int], first: int, memory: float, workers: int) -> range:
@@ -149,7 +152,7 @@ def _next_wave(needs: list[int], first: int, memory: float, workers: int) -> ran
     return range(first, len(needs))
 
 
-def _framed_parts(work: _ScratchFiles, sizes: list[int]) -> list[str]:
+def _framed_parts(work: _ScratchFiles, sizes: list[int]) -> list[Path]:
     """The gzip members of the model in order, with the titles between them."""
 
     def member(name: str, text: bytes) -> Path:
@@ -160,8 +163,7 @@ def _framed_parts(work: _ScratchFiles, sizes: list[int]) -> list[str]:
     for length in range(1, work.order + 1):
         parts += [member(f"title-{length}", printing.section_title(length))]
         parts += map(work.files("text", length).file, range(work.partitions))
-    parts += [member("closing", printing.CLOSING)]
-    return [str(part.relative_to(work.folder)) for part in parts]
+    return [*parts, member("closing", printing.CLOSING)]
 
 
 def _discounts(counts_of_counts: Array) -> Array | None:

@@ -11,6 +11,8 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ldpt.bitext import Side
 from ldpt.runtime.errors import LdptError
@@ -19,6 +21,7 @@ from ldpt.runtime.kernels import Array, kernel
 from ldpt.runtime.progress import log
 from ldpt.tables.array_files import load_arrays, save_arrays
 from ldpt.tables.buckets import Shuffle, write_buckets
+from ldpt.tables.text.printing import string_bytes, strings
 
 MARKERS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
@@ -91,35 +94,42 @@ def _shards(texts: Sequence[Text], size: int) -> list[Shard]:
 
 def _number_words(job: Job, sides: list[Side], shards: list[Shard], folder: Path) -> Array:
     """Write the vocabulary, and the new id of each text's words. Returns each word's count."""
-    old_words = [side.words() for side in sides]
-    old_counts = [np.zeros(len(words), np.int64) for words in old_words]
-    new_ids = [np.full(len(words), _LEFT_OUT, np.int32) for words in old_words]
-    ids = {word: number for number, word in enumerate(MARKERS)}
-    left_out: dict[str, None] = {}
+    spelt = [strings(*side.spellings) for side in sides]  # each with its newline
+    old_counts = [np.zeros(len(words), np.int64) for words in spelt]
+    firsts: list[list[Array]] = [[np.zeros(0, np.int32)] for _ in sides]
     for shard, (seen, seen_counts) in zip(
         shards, job.map("Counting words", _shard_words, shards), strict=True
     ):
-        for old in seen[old_counts[shard.text][seen] == 0].tolist():
-            word = old_words[shard.text][old]
-            if word in MARKERS or "\r" in word:
-                left_out[word] = None
-            else:
-                new_ids[shard.text][old] = ids.setdefault(word, len(ids))
+        firsts[shard.text].append(seen[old_counts[shard.text][seen] == 0])
         old_counts[shard.text][seen] += seen_counts
 
-    counts = np.zeros(len(ids) + 1, np.int64)  # the last one gathers the words left out
+    markers = pa.array([f"{marker}\n" for marker in MARKERS], pa.large_string())
+    listed, kept, left_out = [markers], [], list[str]()
+    for words, own in zip(spelt, map(np.concatenate, firsts), strict=True):
+        found = words.take(own)
+        is_bad = pc.or_(pc.is_in(found, markers), pc.match_substring(found, "\r"))
+        left_out += [word[:-1] for word in found.filter(is_bad)[:5].to_pylist()]
+        listed.append(found.filter(pc.invert(is_bad)))
+        kept.append(own[~np.asarray(is_bad)])
+    coded = pa.concat_arrays(listed).dictionary_encode()
+    numbers = np.split(coded.indices.to_numpy(), np.cumsum([*map(len, listed)]))[1:]
+
+    counts = np.zeros(len(coded.dictionary) + 1, np.int64)  # the last gathers the words left out
     counts[END] = sum(np.count_nonzero(shard.weights) for shard in shards)
-    for text, new in enumerate(new_ids):
+    for text, own in enumerate(kept):
+        new = np.full(len(spelt[text]), _LEFT_OUT, np.int32)
+        new[own] = numbers[text]
         np.add.at(counts, new, old_counts[text])
         save_arrays(folder / f"ids-{text}", new)
     if left_out:
         log.warning(
             "An ARPA file cannot hold %s as a word, so the language model leaves out %d tokens. "
             "--raw escapes such words.",
-            ", ".join(map(repr, list(left_out)[:5])),
+            ", ".join(map(repr, list(dict.fromkeys(left_out))[:5])),
             counts[-1],
         )
-    vocabulary(folder).stem.with_suffix(".words").write_bytes("\n".join([*ids, ""]).encode())
+    letters, cuts = string_bytes(coded.dictionary)
+    vocabulary(folder).stem.with_suffix(".words").write_bytes(letters[: cuts[-1]].data)
     return counts[:-1]
 
 

@@ -4,16 +4,21 @@ import ctypes
 import os
 import resource
 
-_M_ARENA_MAX = -8  # of glibc's mallopt
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -2, -3, -8  # of mallopt
+_HEAP = 64 << 20  # what glibc gives a thread at a time
 
 
 def spare_address_space() -> None:
     """Under a cap such as `ulimit -v`, keep libraries from reserving addresses in advance.
 
     glibc reserves 64 MB for each thread, OpenBLAS 32 MB for each core and Arrow's allocator 1 GB.
-    Call this before they are imported. Without a cap it does nothing, as they are faster so.
+    Call this before they are imported. Without a cap they are faster so, and glibc is told to keep
+    what a task frees for the next: clearing new pages took a tenth of the time of training.
     """
     if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+        for option in (_M_TRIM_THRESHOLD, _M_TOP_PAD):
+            _call_glibc("mallopt", option, _HEAP)
+        _call_glibc("mallopt", _M_MMAP_THRESHOLD, _HEAP // 2)
         return
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

@@ -30,7 +30,7 @@ R = TypeVar("R")
 
 TASK_MEMORY = 400 << 20  # what one task may hold; the size of shards and partitions follows it
 _PROCESS_MEMORY = 600 << 20  # the interpreter, its libraries and the compiled kernels
-_SCRATCH_FORMAT = 2  # raise it when the files of a resumable stage change
+_SCRATCH_FORMAT = 3  # raise it when the files of a resumable stage change
 _ONCE = "once"  # the subfolder of a job that cannot be resumed
 _TRASH = ".discarded-"  # starts the name of a folder that is being deleted
 
@@ -148,6 +148,11 @@ class Job:
         if (folder := self.folder / name).exists():
             trash = folder.rename(self.folder / f"{_TRASH}{secrets.token_hex(4)}")
             threading.Thread(target=_delete, args=(trash,), name="ldpt-delete").start()
+
+    def forget(self, *stages: str) -> None:
+        """Have a resumed run repeat these stages, whose files are about to go."""
+        for name in stages:
+            (self.folder / f"{name}.done").unlink(missing_ok=True)
 
     def expect(self, fingerprint: Any) -> None:
         """Make the job resumable by a run with this description of inputs and settings.

@@ -14,7 +14,7 @@ class Timings:
     """Seconds by stage. A stage's key is its name, after those of the stages that hold it."""
 
     def __init__(self) -> None:
-        self.stages: dict[tuple[str, ...], list[float]] = {}  # wall and CPU seconds
+        self.stages: dict[tuple[str, ...], list[float]] = {}  # seconds, as `_clocks` has them
         self.running: list[tuple[str, ...]] = []  # the outermost first
         self.side_work: list[tuple[str, float]] = []  # CPU seconds, which the stages include
         self._start = _clocks()
@@ -23,11 +23,11 @@ class Timings:
         """A row for each stage, the time outside all stages, and the total so far."""
         total = [now - start for now, start in zip(_clocks(), self._start, strict=True)]
         outer = [figures for key, figures in self.stages.items() if len(key) == 1]
-        rest = [max(total[k] - sum(figures[k] for figures in outer), 0) for k in range(2)]
+        rest = [max(total[k] - sum(figures[k] for figures in outer), 0) for k in range(3)]
         rows = [*self._rows(()), ("start-up and other", rest), ("total", total)]
         width = max(len(name) for name, _ in rows)
         lines = [f"{'Stage':<{width}} {'wall s':>9} {'CPU s':>9} {'cores':>6}"]
-        for name, (wall, cpu) in rows:
+        for name, (wall, cpu, _) in rows:
             cores = f"{cpu / wall:.1f}" if wall >= _SHORTEST else "-"
             lines.append(f"{name:<{width}} {wall:9.2f} {cpu:9.2f} {cores:>6}")
         lines += [f"Meanwhile, {cpu:.2f} CPU s went to {name}." for name, cpu in self.side_work]
@@ -61,7 +61,7 @@ def timed_stage(name: str) -> Iterator[None]:
         return
     timings, start = _recorders[-1], _clocks()
     key = (*(timings.running[-1] if timings.running else ()), name)
-    figures = timings.stages.setdefault(key, [0.0, 0.0])
+    figures = timings.stages.setdefault(key, [0.0, 0.0, 0.0])
     timings.running.append(key)
     try:
         yield
@@ -83,7 +83,8 @@ def note_side_work(name: str, cpu: float) -> None:
         _recorders[-1].side_work.append((name, cpu))
 
 
-def _clocks() -> tuple[float, float]:
-    """The wall time, and the CPU time of all threads and of the child processes that have ended."""
+def _clocks() -> tuple[float, float, float]:
+    """The wall time; the CPU time of all threads and ended children; and that of this thread."""
     times = os.times()
-    return time.perf_counter(), time.process_time() + times.children_user + times.children_system
+    cpu = time.process_time() + times.children_user + times.children_system
+    return time.perf_counter(), cpu, time.thread_time()

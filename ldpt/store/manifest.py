@@ -22,6 +22,7 @@ SCORED_SYSTEMS = {  # by their keys among the scores of a summary's tuning
     "before": "before adaptation, not tuned on this text",
     "untuned": "after it, with the starting weights",
     "tuned": "after tuning on this text, so expect a little less on new text",
+    "pruned": "with those weights, after pruning",
 }
 FORMAT_VERSION = 2  # upgrade.py knows the earlier ones
 

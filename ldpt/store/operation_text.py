@@ -47,6 +47,7 @@ def operation_text(job: Job, bitext: Bitext, counted: Array, stage: str) -> Side
         parsed = encode(job, [lines], folder, np.iinfo(np.int32).max)
         join_side(parsed, "source", Side(folder / "operations"))
         text.unlink()
+        job.discard(f"{stage}/blocks")
 
     job.stage(stage, work)
     return Side(job.folder / stage / "operations")

@@ -21,6 +21,7 @@ from ldpt.runtime.files import gzip_member
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.lines import read_lines
+from ldpt.runtime.side_work import meanwhile
 from ldpt.store.integrity import parts_on_disk
 from ldpt.store.operation_text import operation_text
 
@@ -36,18 +37,26 @@ def write_sequence_models(
     """Write these of the `FILES` into `folder`: none, the model of operations, or all."""
     if not files:
         return
-    text = operation_text(job, bitext, weights, "operations")
-    texts = [(text, weights[: len(text)])]
-    estimate(job, texts, folder / OPERATIONS, order=_OPERATION_ORDER, stage="osm")
-    if CLASS_MODEL not in files:
-        return
+
+    def write_classes(side_job: Job) -> None:
+        if CLASS_MODEL in files:
+            _write_classes(side_job, bitext.target, weights, folder)
+
+    with meanwhile(job, "word classes", write_classes):
+        text = operation_text(job, bitext, weights, "operations")
+        texts = [(text, weights[: len(text)])]
+        estimate(job, texts, folder / OPERATIONS, order=_OPERATION_ORDER, stage="osm")
+
+
+def _write_classes(job: Job, side: Side, weights: Array, folder: Path) -> None:
     with job.timed("classes"):
-        classes = word_classes(bitext.target, weights)
-        table = pl.DataFrame({"word": bitext.target.words(), "class": classes})
-        table = table.filter(bitext.target.word_counts(weights) > 0)
+        classes = word_classes(side, weights)
+        table = pl.DataFrame({"word": side.words(), "class": classes})
+        table = table.filter(side.word_counts(weights) > 0)
         (folder / CLASS_TABLE).write_bytes(gzip_member(_class_lines(table).encode()))
-        texts = [(_as_classes(bitext.target, classes, job.fresh_folder("classes")), weights)]
+        texts = [(_as_classes(side, classes, job.fresh_folder("classes")), weights)]
     estimate(job, texts, folder / CLASS_MODEL, order=_CLASS_ORDER, stage="lm.classes")
+    job.discard("classes")
 
 
 def extend_class_table(old: Path, folder: Path) -> None:

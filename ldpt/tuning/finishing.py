@@ -27,11 +27,13 @@ from ldpt.system.default_ini import default_ini
 from ldpt.system.system import System
 from ldpt.tables.layout import StoredTable
 from ldpt.tables.parts import write_part
+from ldpt.tables.settings import Keep
 from ldpt.tables.text.pruning import Pruning, write_pruned
 from ldpt.tables.text.word_tables import write_word_tables
 from ldpt.translation.confidence import ConfidenceModel
 from ldpt.tuning.dev_set import HeldOutText
 from ldpt.tuning.joining.joiner import LEAST_PASSAGES, Joiner, summary_lines
+from ldpt.tuning.pruned_model import prune_in_place, size_line
 from ldpt.tuning.rounds import tune_weights
 
 _STEPS = {  # what the summary calls the stages of `--timings`
@@ -73,6 +75,7 @@ class _Trial(NamedTuple):
     ini: Ini
     word_tables: Path  # their folder
     before: System | None
+    pruned: Ini | None
 
 
 def finish(
@@ -81,10 +84,12 @@ def finish(
     output: StrPath,
     tuning: Tuning | None = None,
     joiner: Joiner | None = None,
+    keep: Keep | None = None,
 ) -> Manifest:
     """Write moses.ini and then the manifest into the folder that will become `output`.
 
-    The manifest's `files` must be empty, or describe files of that folder.
+    The manifest's `files` must be empty, or describe files of that folder. With `keep`, the
+    tables are pruned after tuning.
     """
     manifest, root = new.manifest, Path(output).resolve()
     if not manifest.tables[0].entries:
@@ -101,7 +106,7 @@ def finish(
         text, obstacle = tuning.held_out, _obstacle(_read_from(ini, root, [new.folder]))
         can_join = joiner and len(text.sources) >= LEAST_PASSAGES
         if not obstacle and (can_join or not text.too_small):
-            trial = _trial(job, new, root, tuning)
+            trial = _trial(job, new, root, tuning, keep)
         summary["tuning"] = {"skipped": obstacle or text.too_small}
         if trial and not text.too_small:
             weights, summary["tuning"] = _tuned(job, trial, tuning)
@@ -115,9 +120,11 @@ def finish(
             held_out = text if trial else None
             joining, summary["joining"] = joiner.fitted(*system, manifest.preprocessing, held_out)
             joining.write(new.folder)
-    summary["seconds"] = _seconds_by_step()
-    ini.write(new.folder / INI_FILE)
     manifest = replace(manifest, summary=summary)
+    if keep:
+        manifest = prune_in_place(job, manifest, new.folder, keep)
+    manifest.summary["seconds"] = _seconds_by_step()
+    ini.write(new.folder / INI_FILE)
     manifest.write(new.folder, known=manifest.files)
     return manifest
 
@@ -137,7 +144,7 @@ def _obstacle(ini: Ini) -> str | None:
     return None if _can_decode(ini) else "only Moses can decode it: use `ldpt tune --moses`"
 
 
-def _trial(job: Job, new: NewModel, root: Path, tuning: Tuning) -> _Trial:
+def _trial(job: Job, new: NewModel, root: Path, tuning: Tuning, keep: Keep | None) -> _Trial:
     assert new.ini is not None
     manifest, folders = new.manifest, [new.folder]
     if tuning.without_held_out:
@@ -149,11 +156,15 @@ def _trial(job: Job, new: NewModel, root: Path, tuning: Tuning) -> _Trial:
     before = tuning.before and tuning.before(manifest)
     with job.timed("tuning"):
         manifests = [m for m in (manifest, before) if isinstance(m, Manifest)]
-        own = _filtered(job, manifests, folders[0], tuning.held_out)
+        pruning, pruned = Pruning(sources=stored_phrases(job, tuning.held_out)), None
+        own = _filtered(job, "tuning", manifests, folders[0], pruning)
+        if keep:
+            fewer = _filtered(job, "pruned", [manifest], folders[0], replace(pruning, keep=keep))
+            pruned = _read_from(new.ini, root, [fewer / "0", *folders])
     if isinstance(before, Manifest):
         before = System(_read_from(default_ini(before, root), root, [own / "1", *folders]))
     word_tables = folders[0] if (folders[0] / "lex.f2e").exists() else new.folder
-    return _Trial(_read_from(new.ini, root, [own / "0", *folders]), word_tables, before)
+    return _Trial(_read_from(new.ini, root, [own / "0", *folders]), word_tables, before, pruned)
 
 
 def _tuned(job: Job, trial: _Trial, tuning: Tuning) -> tuple[Weights, dict[str, Any]]:
@@ -177,6 +188,8 @@ def _tuned(job: Job, trial: _Trial, tuning: Tuning) -> tuple[Weights, dict[str, 
     with job.timed("comparing"):
         if before and not _obstacle(before.ini):
             scores = {"before": text.scores(decoder(before.ini).translations({}, rows))} | scores
+        if trial.pruned:
+            scores["pruned"] = text.scores(decoder(trial.pruned).translations(tuned.weights, rows))
     return tuned.weights, {"text": text.description, "scores": scores, "confidence": confidence}
 
 
@@ -188,17 +201,23 @@ def _can_decode(ini: Ini) -> bool:
         return False
 
 
-def _filtered(job: Job, manifests: list[Manifest], model: Path, text: HeldOutText) -> Path:
-    """A folder that has in 0, 1 and so on the entries of each manifest that the text can use.
+def stored_phrases(job: Job, text: HeldOutText) -> Path:
+    """A scratch folder with the source phrases of the text, as `Pruning.sources`."""
+    return write_part(input_phrases(text.sources).to_frame(), job.fresh_folder("phrases"), 0).parent
+
+
+def _filtered(
+    job: Job, name: str, manifests: list[Manifest], model: Path, pruning: Pruning
+) -> Path:
+    """A folder that has in 0, 1 and so on the entries of each manifest that `pruning` leaves.
 
     Parquet gives them far faster than the text tables would.
     """
-    folder, tables = job.fresh_folder("tuning"), list[StoredTable]()
-    write_part(input_phrases(text.sources).to_frame(), folder, 0)
+    folder, tables = job.fresh_folder(name), list[StoredTable]()
     for number, manifest in enumerate(manifests):
         (folder / str(number)).mkdir()
         tables += [replace(table, file=f"{number}/{table.file}") for table in manifest.tables]
-    write_pruned(job, model / "store", tables, Pruning(sources=folder), folder)
+    write_pruned(job, model / "store", tables, pruning, folder)
     return folder
 
 
@@ -233,6 +252,8 @@ def say_what_was_made(manifest: Manifest, output: StrPath) -> None:
     elif tuning:
         defaults = "" if manifest.command == "rewrite" else " are defaults and"
         lines.append(f"The weights{defaults} were not tuned, as {tuning['skipped']}.")
+    if sizes := manifest.summary.get("pruning"):
+        lines.append(size_line(sizes))
     lines += summary_lines(manifest.summary.get("joining", {}))
     lines += needed_elsewhere(output)
     stages = manifest.summary.get("seconds", {}).items()

@@ -1,15 +1,18 @@
 """Numbers as Moses prints them: C's %g, which keeps six significant digits."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
 from numpy.typing import ArrayLike
 
-from ldpt.runtime.kernels import Array, inline, kernel
+from ldpt.runtime.kernels import Array, inline, kernel, store_word
 
 MAX_NUMBER_BYTES = 16  # -1.23456789e-38
 LEAST_SCORE = 1e-37  # computed scores stay above it: smaller Float32 values lose digits
 _MOST_TENS = 60
 _TENS = np.array([float(10**power) for power in range(_MOST_TENS + 1)])
 _ZERO, _POINT, _MINUS, _PLUS, _E = b"0.-+e"
+_THREE_DIGITS = np.frombuffer(b"%03d\0" * 1000 % (*range(1000),), "<u4").astype(np.int64)
+_SIX_ZEROS = int.from_bytes(b"000000", "little")
 
 
 def six_digits(values: ArrayLike) -> Array:
@@ -84,7 +87,8 @@ def _unscaled(digits: int, shift: int) -> float:
 def put_number(buffer: Array, at: int, value: np.float32) -> int:
     """Print a finite Float32 at buffer[at], and return the end.
 
-    It gets more than six digits only if six would read back as another Float32.
+    It gets more than six digits only if six would read back as another Float32. Up to eight bytes
+    past the end are overwritten.
     """
     size = abs(np.float64(value))
     if np.signbit(value):
@@ -103,6 +107,8 @@ def put_number(buffer: Array, at: int, value: np.float32) -> int:
             break
     if digits >= _TENS[precision]:
         digits, exponent = digits // 10, exponent + 1
+    if precision == 6 and exponent < 0:
+        return _put_fraction(buffer, at, digits, -exponent)
     left, count = np.uint32(digits), precision
     while left % np.uint32(10) == 0:
         left, count = np.uint32(left // np.uint32(10)), count - 1
@@ -119,6 +125,22 @@ def put_number(buffer: Array, at: int, value: np.float32) -> int:
     while count <= exponent:
         left, count = np.uint32(left * np.uint32(10)), count + 1
     return _put_digits(buffer, at, left, count, exponent + 1)
+
+
+@inline
+def _put_fraction(buffer: Array, at: int, digits: int, places: int) -> int:
+    """Print six digits that start so many places after the point, without a loop over them."""
+    six = _THREE_DIGITS[np.uint32(digits) // np.uint32(1000)]
+    six |= _THREE_DIGITS[np.uint32(digits) % np.uint32(1000)] << 24
+    count = (71 - leading_zeros(six ^ _SIX_ZEROS)) >> 3  # without the zeros at the end
+    if places <= 4:
+        store_word(buffer, at, _SIX_ZEROS << 16 | _POINT << 8 | _ZERO)
+        store_word(buffer, at + 1 + places, six)
+        return int(at + 1 + places + count)
+    store_word(buffer, at, six >> 8 << 16 | _POINT << 8 | six & 0xFF)
+    at += count + (count > 1)
+    store_word(buffer, at, _THREE_DIGITS[np.uint64(places)] >> 8 << 16 | _MINUS << 8 | _E)
+    return at + 4
 
 
 @inline

@@ -1,11 +1,13 @@
 """The counting engine: from a phrase index and a weight for each sentence to a model's tables."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from ldpt.runtime.inventory import Inventory, RunningRecord, file_record
 from ldpt.runtime.jobs import Job
@@ -26,7 +28,7 @@ from ldpt.tables.parts import compressed_lines, write_part
 from ldpt.tables.settings import EVIDENCE, Adaptation, TableSettings
 from ldpt.tables.smoothing import Smoothing
 from ldpt.tables.text.word_tables import write_word_tables
-from ldpt.tables.train.index import PhraseIndex
+from ldpt.tables.train.index import STAGES, PhraseIndex
 from ldpt.tables.train.lexicon import count_words
 from ldpt.tables.train.scoring import Scoring, count_targets, score_partition
 
@@ -57,15 +59,18 @@ def build_tables(
     *,
     text: bool = True,
     evidence: SampleEvidence | None = None,
+    wanted: Callable[[pa.Array], Array] | None = None,
+    is_last: bool = False,
 ) -> BuiltTables:
     """Write the word, phrase and reordering tables into the folder `model`, and describe them.
 
     Each occurrence counts as its sentence's weight. A weight of 0 leaves the sentence out, also of
     an adapted table's unweighted figures. Without `text`, only the Parquet store is written.
-    `evidence` is needed for `--scores evidence`.
+    `evidence` is needed for `--scores evidence`. `wanted` tells which source phrases to store.
+    If nothing reads the index after this, `is_last` lets a large one shrink as the tables grow.
     """
     folder = job.fresh_folder("scoring")
-    work = Scoring(index, folder / "weights", settings, adaptation, folder / "marginals")
+    work = Scoring(index, folder / "weights", settings, adaptation, folder / "marginals", wanted)
     work.weights.write_bytes(np.where(weights > 0, np.maximum(weights, _LEAST_WEIGHT), 0.0).data)
     work.weights.with_suffix(".ones").write_bytes(np.ones(len(weights)).data)
     if evidence:
@@ -88,6 +93,9 @@ def build_tables(
             job.run("Counting targets", partial(count_targets, work), partitions), 0
         )
         index.sent_back(work.marginals).merge_pieces(job)
+    if consumes := is_last and index.is_large:
+        job.forget(*STAGES)
+        job.discard("targets")
     smoothing = Smoothing.fitted(settings.smoothing, frequencies)
     tables = _described(settings, adaptation, smoothing.pairs)
 
@@ -99,7 +107,9 @@ def build_tables(
             print_words = partial(write_word_tables, store=model / "store/lexicon", folder=model)
             stack.enter_context(meanwhile(job, "lex.f2e and lex.e2f", print_words))
         sinks = [stack.enter_context((model / file).open("wb")) for file in records]
-        for parts, members in job.map("Scoring phrases", task, partitions):
+        for number, (parts, members) in enumerate(job.map("Scoring phrases", task, partitions)):
+            if consumes:
+                index.file("sources", number).unlink()
             files |= parts
             for sink, record, member in zip(sinks, records.values(), members, strict=True):
                 sink.write(member)

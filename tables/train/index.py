@@ -26,6 +26,8 @@ from ldpt.tables.train.views import NEW_CONTEXT, NEW_PAIR, OccurrenceView, regro
 # every two of them, so they grow with the root of the total, up to what a task may hold.
 SMALLEST_PARTITION, LARGEST_PARTITION = 200_000, 1_000_000
 _SAMPLE_SENTENCES = 2_000
+_LARGE = 200  # partitions, of about 2 GB together
+STAGES = ("extracted", "sources", "targets")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +67,11 @@ class PhraseIndex:
             _inverse(bucket_order(buckets.astype(np.int32), self.partitions)[0]), axis=0
         )
 
+    @property
+    def is_large(self) -> bool:
+        """Whether its disk is worth more than the time that it would save a resumed run."""
+        return self.partitions >= _LARGE
+
     def file(self, stage: str, number: int) -> Path:
         return self.folder / stage / str(number)
 
@@ -77,7 +84,7 @@ def partition_size(total: float) -> int:
 def build_index(
     job: Job, bitext: Bitext, limit: int, reordering_type: str, first_row: int = 0
 ) -> PhraseIndex:
-    """Extract and group the phrase pairs, in the stages `extracted`, `sources` and `targets`."""
+    """Extract and group the phrase pairs, in the `STAGES`."""
     index = PhraseIndex(bitext, limit, job.folder)
     bounds, shards = job.stage(
         "extracted", lambda _: _extract_all(job, index, reordering_type, first_row)

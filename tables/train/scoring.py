@@ -5,6 +5,7 @@
 Each occurrence adds its sentence's weight to the counts. A plain count takes every weight as 1.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -45,6 +46,7 @@ class Scoring:
     settings: TableSettings
     adaptation: Adaptation | None
     marginals: Path  # a scratch folder
+    wanted: Callable[[pa.Array], Array] | None  # tells the source phrases to score from the others
 
     def sentence_weights(self, weighted: bool = True) -> Array:
         """The weights, or ones. They are mapped anew, and so take memory only while in use."""
@@ -90,8 +92,12 @@ def score_partition(
     view, records = index.occurrences(partition)
     targets = index.receive(partition, work.marginals, 1 + work.needs_plain + work.needs_partners)
     counted = weights().take(view.sentences) > 0
+    if work.wanted:
+        cuts, side = view.pair_starts[view.context_starts], index.bitext.source
+        ids = phrases_of(records.take(cuts[:-1], axis=0), side, SOURCE)
+        counted &= work.wanted(spell_phrases(*ids, side.spellings)).repeat(np.diff(cuts))
     if not counted.all():
-        targets = targets.compress(view.pair_sums(weights()) > 0, axis=0)
+        targets = targets.compress(np.logical_or.reduceat(counted, view.pair_starts[:-1]), axis=0)
         view, records = view.only(counted), records.compress(counted, axis=0)
     starts = view.pair_starts
     firsts = records.take(starts[:-1], axis=0)

@@ -208,10 +208,11 @@ def test_little_memory_gives_the_same_bytes(tmp_path, small_partitions, monkeypa
     assert build("1G") == ample  # all on disk
 
 
-def test_a_nested_stage_keeps_only_the_pieces_of_the_model(job, tmp_path):
+def test_a_nested_stage_keeps_only_a_link_to_the_model(job, tmp_path):
     text = write_side(tmp_path / "text", random_lines(3, 50)), None
     estimate(job, [text], tmp_path / "lm.gz", order=2, stage="sweep/3")
-    assert [path.name for path in (job.folder / "sweep/3").iterdir() if path.is_dir()] == ["text"]
+    assert [path.name for path in (job.folder / "sweep/3").iterdir() if path.is_dir()] == []
+    assert (job.folder / "sweep/3/model").samefile(tmp_path / "lm.gz")
 
 
 def test_a_partition_on_disk_takes_little_memory(tmp_path, monkeypatch):

@@ -88,6 +88,19 @@ def test_ctrl_c_leaves_no_model_and_resumes_on_other_threads(corpora, undisturbe
     assert "em" not in steps
 
 
+def test_a_large_index_goes_as_the_tables_come_and_a_resumed_run_builds_it_again(
+    corpora, undisturbed, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("ldpt.tables.train.index._LARGE", 1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("ldpt.api.adapt.write_memory", lambda *_: interrupt())
+        faults.adapt(corpora, tmp_path / "model")
+    assert not [*tmp_path.glob(".*.work/*/sources/*"), *tmp_path.glob(".*.work/*/targets/*")]
+    with faults.at_step() as steps:
+        assert faults.adapt(corpora, tmp_path / "model") == undisturbed.contents
+    assert "extracted" in steps and "em" not in steps
+
+
 @pytest.mark.parametrize(
     "settings", [{"max_phrase_length": 2}, {"iterations": 1}, {"max_words": 9}]
 )

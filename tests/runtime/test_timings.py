@@ -6,7 +6,7 @@ from ldpt.runtime.progress import bar
 
 def test_stages_add_up_and_show_their_steps(job, monkeypatch):
     ticks = count()
-    monkeypatch.setattr(timings, "_clocks", lambda: (now := next(ticks), 2 * now))
+    monkeypatch.setattr(timings, "_clocks", lambda: (now := next(ticks), 2 * now, now))
     with timings.recorded_timings() as recorded:
         for name in ("read", "em", "read"):
             with job.timed(name), bar("Counting"):

@@ -67,7 +67,13 @@ language_models = together(
     click.option("--no-lm", is_flag=True, help="Build no n-gram model, and so tune nothing."),
 )
 no_tune = click.option("--no-tune", is_flag=True, help="Keep the starting weights.")
+keep = click.option(
+    "--keep",
+    metavar="SHARE|N",
+    help="Prune the tables to the entries that are worth most to the domain: 10%, or a number.",
+)
 finishing = together(
     click.option("--no-osm", is_flag=True, help="Build no model of operations or of word classes."),
     no_tune,
+    keep,
 )

@@ -231,9 +231,10 @@ def not_added(
 def summarise(manifest: Manifest, tables: list[NewTable], output: StrPath) -> None:
     """Tell the user how the system was adapted, and what was left as it was."""
     found, smoothing = manifest.summary, manifest.settings["smoothing"]
+    added = f", {found['added']:,} of them new from the seed" * ("pruning" not in found)
     lines = [
-        f"Wrote {output}: {manifest.tables[0].entries:,} phrase pairs, {found['added']:,} of them "
-        f"new from the seed.\n  The table was adapted {_METHODS[found['method']]}."
+        f"Wrote {output}: {manifest.tables[0].entries:,} phrase pairs{added}."
+        f"\n  The table was adapted {_METHODS[found['method']]}."
     ]
     if "mean_weight" in found:
         lines.append(f"An old occurrence weighs {found['mean_weight']:.3f}; one of the seed, 1.")
