@@ -43,6 +43,7 @@ class Alternatives(NamedTuple):
     spans: Array  # [options]: the start and end in the source. Those of a span stand together
     estimates: Array  # [options]
     table_values: Array  # [options, scores of the first table]: their logarithms
+    is_offer: Array  # [options]
 
 
 class Decoder:
@@ -138,6 +139,7 @@ class Decoder:
                 np.column_stack((starts, starts + further + 1)).repeat(np.diff(cuts), axis=0),
                 options.model.options["estimate"][own] / size,
                 entries.values[own, table],
+                options.is_offer[own],
             )
 
         for rows in batches:

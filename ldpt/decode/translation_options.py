@@ -47,7 +47,7 @@ class TranslationOptions:
         if found.bonuses is not None:
             bonuses += found.bonuses * features.size_of(weights)
         chosen, phrases = _within_limits(found, estimates := estimates + bonuses, limits)
-        self.entries = found.entries.take(chosen)
+        self.entries, self.is_offer = found.entries.take(chosen), bonuses[chosen] != 0
         options = np.empty(len(chosen), _OPTION)
         options["estimate"] = estimates[chosen]
         options["score"] = _weighted(self.entries.values[:, with_state:], weights[with_state:])

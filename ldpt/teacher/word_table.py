@@ -55,8 +55,10 @@ class WordLinker:
         _link(scores, kinds, np.zeros(len(source), np.int64), np.zeros(len(target), np.int64))
         letters = [np.array(list(map(len, side))) for side in sides]
         is_sure = (kinds == KNOWN) & (scores > 10 * _WEAKEST)
-        linked = letters[0] @ is_sure.any(axis=1) + letters[1] @ is_sure.any(axis=0)
-        return Links(kinds, float(linked / max(letters[0].sum() + letters[1].sum(), 1)))
+        shares = (
+            own @ is_sure.any(axis=1 - k) / max(own.sum(), 1) for k, own in enumerate(letters)
+        )
+        return Links(kinds, float(sum(shares) / 2))
 
     def knows(self, target_word: str) -> bool:
         return target_word in self._targets
@@ -122,6 +124,7 @@ class WordLinker:
         both = read("lex.f2e", "target", "source").join(
             read("lex.e2f", "source", "target"), ["source", "target"]
         )
+        both = both.filter(pl.col("source") != "NULL", pl.col("target") != "NULL")
         return both.select("source", "target", p=(pl.col("lex.f2e") * pl.col("lex.e2f")).sqrt())
 
     @cached_property

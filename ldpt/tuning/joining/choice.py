@@ -13,7 +13,6 @@ from ldpt.tuning.dev_set import HeldOutText
 SAFE_WORDS = 4  # a search among phrases rarely breaks the grammar of so few
 _PARTS = 8  # of the text; the spread of their scores gives the standard error
 _CAUTION = 0.5  # standard errors that a gain is taken to be less
-_LOSS = 10  # a point behind a parent, by either measure, counts as so many
 _GRAMMAR = 6.0  # in BLEU plus chrF: the cost of searching all words. Neither sees a lost verb
 
 
@@ -23,6 +22,7 @@ class Trial:
 
     way: Way
     translations: list[list[str]]
+    is_searched: list[bool]  # False where a draft stands
 
 
 class Judge:
@@ -37,19 +37,19 @@ class Judge:
         return text.scores(list(map(_levelled, trial.translations[rows])))
 
     def best(self, parents: Sequence[Trial], others: Sequence[Trial]) -> Trial:
-        """A parent, unless another trial is surely better."""
+        """The best of those that are behind no parent by either measure, or else least behind."""
         trials, parts = [*parents, *others], [slice(k, None, _PARTS) for k in range(_PARTS)]
         scores = np.array([[list(self.scores(t, rows).values()) for rows in parts] for t in trials])
         leads = scores[:, None] - scores[None, : len(parents)]  # [trials, parents, parts, measures]
         errors = leads.std(axis=2, ddof=1) / np.sqrt(_PARTS)
         gains = (leads.mean(axis=2) - _CAUTION * errors).min(axis=1)
-        merits = gains.sum(axis=1) + _LOSS * gains.min(axis=1).clip(max=0)
-        return trials[int(np.argmax(merits - [_GRAMMAR * self._risk(t.way) for t in trials]))]
+        merits = gains.sum(axis=1) - [_GRAMMAR * self._risk(trial) for trial in trials]
+        losses = -gains.min(axis=1).clip(max=0)
+        return trials[np.lexsort((-merits, losses))[0]]
 
-    def _risk(self, way: Way) -> float:
+    def _risk(self, trial: Trial) -> float:
         """The share of the words that our search writes beyond a passage's first few."""
-        searched = self._lengths[(self._lengths <= way.longest) | (not way.is_used)]
-        return float((searched - SAFE_WORDS).clip(0).sum() / self._lengths.sum())
+        return float((self._lengths - SAFE_WORDS).clip(0) @ trial.is_searched / self._lengths.sum())
 
 
 def _levelled(words: Sequence[str]) -> str:

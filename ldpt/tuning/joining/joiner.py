@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ldpt.teacher.pretrained import Teacher
 
 LEAST_PASSAGES = 20
-_MOST_WORDS = 10_000  # that the teacher translates in each way
+_MOST_WORDS = 8_000  # that the teacher translates in each way
 _UNTRIED = Way(longest=8, push=GENTLE)
 
 

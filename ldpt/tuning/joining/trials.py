@@ -13,7 +13,7 @@ from ldpt.decode.decoder import Decoder
 from ldpt.decode.feature_vector import Features
 from ldpt.decode.index.arrays import SystemIndex
 from ldpt.decode.index.building import arrays_for
-from ldpt.decode.sentence import Offer, Sentence
+from ldpt.decode.sentence import Offer, Sentence, Translation
 from ldpt.decode.settings import MAX_SENTENCE_WORDS, TUNING_STACK
 from ldpt.moses.ini import Ini
 from ldpt.runtime.progress import log
@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 GENTLE, FITTED = Push(seed=0.25, domain=0.15), Push(fitted=1.0)
 _TRUSTS = Trust(), Trust(0.3, 0.0, 0.3), Trust(0.05, 0.15, 0.1)
 _LONGEST = SAFE_WORDS, 8, MAX_SENTENCE_WORDS
-_STRAY = 0.02  # the share of the words of misplaced drafts that may pass for the right ones
+_STRAY = 0.01  # the share of the words of misplaced drafts that may pass for the right ones
+_GUARD_COST = 0.1  # in BLEU or chrF: the most that the guard against them may cost
 
 _Drafts = list[list[Draft]]  # of each passage
 
@@ -101,7 +102,8 @@ class Trials:
 
         def trial(way: Way, drafts: _Drafts) -> Trial:
             found = replace(search, way=way).joined(self._text.passages, drafts)
-            return Trial(way, [own[0].words if own else [] for own in found])
+            best = [own[0] if own else Translation([], [], [], 0) for own in found]
+            return Trial(way, [own.words for own in best], [own.score != 0 for own in best])
 
         tables, alone = trial(Way(is_used=False), plain), trial(Way(), plain)
         others = [trial(way, drafts) for way, drafts in written.items()]
@@ -109,14 +111,21 @@ class Trials:
         for trust in _TRUSTS:
             way = replace(standing.way, trust=trust, longest=MAX_SENTENCE_WORDS)
             joined = trial(way, written[standing.way])
-            both = list(zip(joined.translations, standing.translations, self._lengths, strict=True))
-            others += [
-                Trial(replace(way, longest=longest), [a if n <= longest else b for a, b, n in both])
-                for longest in _LONGEST
-            ]
+            others += [self._mixed(joined, standing, longest) for longest in _LONGEST]
         chosen = self._judge.best([tables, alone], others)
+        if chosen is alone and standing.way.least_strength:
+            pairs = zip(*(self._judge.scores(t).values() for t in (alone, standing)), strict=True)
+            chosen = standing if all(a - b <= _GUARD_COST for a, b in pairs) else alone
         named = {"tables": tables, "other": alone, "chosen": chosen}
         return Choice(chosen.way, {name: self._judge.scores(own) for name, own in named.items()})
+
+    def _mixed(self, joined: Trial, standing: Trial, longest: int) -> Trial:
+        own = [joined if length <= longest else standing for length in self._lengths]
+        return Trial(
+            replace(joined.way, longest=longest),
+            [trial.translations[k] for k, trial in enumerate(own)],
+            [trial.is_searched[k] for k, trial in enumerate(own)],
+        )
 
     def _search(self, drafts: Sequence[_Drafts]) -> JoinedSearch:
         """A search that has loaded what the passages and all these drafts need."""

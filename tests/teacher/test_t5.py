@@ -1,0 +1,94 @@
+"""A real teacher, google-t5/t5-small, and a model-written English-German corpus."""
+
+import shutil
+from dataclasses import replace
+from itertools import product
+
+import pytest
+
+import ldpt
+from ldpt.runtime.errors import LdptError
+from ldpt.teacher.joining import Joining, Way
+from ldpt.teacher.other_translators import open_teacher
+
+NAME = "google-t5/t5-small"
+THINGS = {
+    "track": "Spur", "file": "Datei", "label": "Textmarke", "sample": "Probe", "bar": "Leiste",
+    "opening": "Öffnung", "selection": "Auswahl", "list": "Liste", "scale": "Skala",
+}  # fmt: skip
+KINDS = {"new": "neue", "old": "alte", "first": "erste", "last": "letzte", "next": "nächste"}
+FRAMES = {
+    "The {} {} is empty.": "Die {} {} ist leer.",
+    "We have saved the {} {}.": "Wir haben die {} {} gespeichert.",
+    "Please delete the {} {}.": "Bitte löschen Sie die {} {}.",
+    "Where is the {} {}?": "Wo ist die {} {}?",
+}
+PAIRS = [
+    (frame.format(kind, thing), FRAMES[frame].format(KINDS[kind], THINGS[thing]))
+    for frame, kind, thing in product(FRAMES, KINDS, THINGS)
+]
+MIX = [("The house is small.", "Das Haus ist klein."), ("It is late.", "Es ist spät.")] * 20
+NOVEL = "I would like to know whether the label has been moved."
+READING = {"source": "en", "target": "de", "raw": True, "threads": 1}
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    try:
+        open_teacher(NAME, ("en", "de"))
+    except LdptError as error:
+        pytest.skip(f"needs {NAME}: {error}")
+    seed, output = [p for k, p in enumerate(PAIRS) if k % 7], tmp_path_factory.mktemp("t5") / "m"
+    corpora = {"in_domain": seed, "dev": PAIRS[::7], "no_osm": True}
+    return ldpt.adapt(MIX, teacher=NAME, output=output, **corpora, **READING)
+
+
+def with_way(model, folder, way):
+    ldpt.export(model.path, output=folder)
+    replace(Joining.read(folder / "teacher.json"), with_teacher=way).write(folder)
+    return folder
+
+
+def test_the_choice_is_no_worse_than_either_parent(model):
+    tables, teacher, chosen = model.manifest.summary["joining"]["teacher"]["scores"].values()
+    assert 20 < teacher["bleu"] < chosen["bleu"] and tables["bleu"] <= chosen["bleu"] + 0.1
+
+
+def test_the_teacher_writes_and_the_tables_bring_the_terms(model, tmp_path):
+    from ldpt.tuning.joining.trials import GENTLE
+
+    alone = with_way(model, tmp_path / "alone", Way())
+    steered = with_way(model, tmp_path / "steered", Way(push=GENTLE._replace(seed=5.0)))
+    assert "Textmarke" not in ldpt.translate([NOVEL], config=alone)[0]
+    others = [NOVEL, "The opening is too narrow for %s.", "Delete {name} and 3 <b>files</b>?"]
+    together = ldpt.translate(others, config=steered)
+    assert together[0].startswith("Ich möchte") and "Textmarke" in together[0]
+    assert "Öffnung" in together[1] and "%s" in together[1]
+    assert all(piece in together[2] for piece in ("{name}", "3", "<b>", "</b>"))
+    translator = ldpt.Translator(steered, threads=1)
+    assert [translator.translate([text])[0] for text in others] == together
+    assert "would" in ldpt.translate([NOVEL], config=steered, no_teacher=True)[0]
+
+    (tmp_path / "terms.csv").write_text("en,de\nlabel,Schild\n")
+    assert "Schild" in ldpt.translate([NOVEL], config=steered, glossary=tmp_path / "terms.csv")[0]
+    assert ldpt.translate([PAIRS[2][0]], config=alone) == [PAIRS[2][1]]
+    translator.learn("The window has been moved.", "Das Guckloch wurde verschoben.")
+    assert "Guckloch" in translator.translate(["I think that the window has been moved."])[0]
+
+
+def test_a_filtered_export_does_without_the_teacher(model, tmp_path):
+    whole = with_way(model, tmp_path / "whole", Way())
+    expected = ldpt.translate([NOVEL], config=whole)
+    shutil.copy(whole / "teacher.json", model.path)
+    (tmp_path / "text").write_text(NOVEL + "\n")
+    out = ldpt.export(model.path, filter=tmp_path / "text", output=tmp_path / "out")
+    assert not (out / "teacher.json").exists()
+    assert ldpt.translate([NOVEL], config=out)[0].lower() == expected[0].lower()
+
+
+def test_a_sample_without_translations_becomes_a_seed_but_no_memory(model, tmp_path):
+    (tmp_path / "text").write_text("The garden is beautiful.\nThe garden is large.\n")
+    settings = {"in_domain_source": tmp_path / "text", "no_osm": True, **READING}
+    new = ldpt.adapt(MIX, teacher=NAME, output=tmp_path / "m", **settings)
+    assert "Garten" in ldpt.translate(["The garden is small."], config=new.path, no_teacher=True)[0]
+    assert not list(new.path.rglob("memory*"))
