@@ -17,7 +17,7 @@ from ldpt.text.escapes import unescaped
 ORDERS = 4
 LIST = 30  # translations of each sentence
 # An n-gram's figures. The first three are sums over the list, the others the most of an option.
-COUNT, IN_BEST, PLACE, OPTION, SEED, DOMAIN, RELIABLE, CORRECTED = range(FIGURES := 8)
+COUNT, IN_BEST, PLACE, OPTION, SEED, DOMAIN, RELIABLE = range(FIGURES := 7)
 _EVIDENCE_SCORES = 10  # a table of `--scores evidence` has so many
 _SHARPNESS = 5.0  # turns model scores into probabilities
 _LEAST_OPTION = 0.01
@@ -83,12 +83,12 @@ def _figures(own: Alternatives) -> Array:
     spans = np.cumsum(is_first) - 1
     shares = np.exp(_SHARPNESS * (own.estimates - own.estimates[is_first][spans]))
     options[:, OPTION] = shares = shares / np.bincount(spans, shares)[spans]
-    options[:, CORRECTED] = shares * own.is_offer
     if own.table_values.shape[1] == _EVIDENCE_SCORES:
         of_seed, in_seed, relevance, _, reliability = own.table_values.T[4:9]
         options[:, SEED] = np.exp(of_seed) * (in_seed > 0.5)
         options[:, DOMAIN] = shares * np.exp(relevance)
         options[:, RELIABLE] = shares * np.exp(reliability)
+    options[own.is_offer, SEED] = shares[own.is_offer]  # a correction counts as the seed does
     options[options.max(axis=1) < _LEAST_OPTION] = 0
     return figures
 

@@ -14,7 +14,6 @@ import numpy as np
 from ldpt.runtime.bare_kernels import bare_kernel, step
 from ldpt.runtime.kernels import Array
 from ldpt.teacher.expected_ngrams import (
-    CORRECTED,
     COUNT,
     DOMAIN,
     FIGURES,
@@ -31,11 +30,10 @@ if TYPE_CHECKING:
     from ldpt.teacher.pretrained import Continuations
 
 _OF_TEACHER, _OF_TABLES = 20, 10  # the candidates for each next piece
-_OWN, _OF_ORDER = 14, 11
+_OWN, _OF_ORDER = 14, 10
 FEATURES = _OWN + ORDERS * _OF_ORDER
 _ROOT, _LAST, _LETTERS, _MATCHED = range(ORDERS, ORDERS + 4)  # in a state, after its nodes
 _IMPOSSIBLE = -60.0
-_OF_CORRECTION = 1.5  # nats for each n-gram of a correction's pair, if that is the likeliest option
 
 
 class SteeringNetwork(NamedTuple):
@@ -113,11 +111,7 @@ class Steering:
             _add_bonuses(self._network, features, steered)
             steered -= np.log(np.exp(steered).sum(axis=1) + rest)[:, None]
             steered = push.fitted * steered + (1 - push.fitted) * scores
-        for figure, weight in (
-            (SEED, push.seed),
-            (DOMAIN, push.domain),
-            (CORRECTED, _OF_CORRECTION),
-        ):
+        for figure, weight in ((SEED, push.seed), (DOMAIN, push.domain)):
             steered += weight * features[:, :, _OWN + 6 + figure - OPTION :: _OF_ORDER].sum(axis=2)
         return np.maximum(pieces, 0), np.where(pieces == ABSENT, -np.inf, steered)
 

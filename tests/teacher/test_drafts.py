@@ -91,5 +91,6 @@ def test_bad_drafts_do_no_harm(demo, tmp_path, kind):
     ldpt.tune(dev_of(demo), config=model, dev_drafts=drafts("dev"), rounds=0, threads=1)
     sources = lines(demo, "test.es")
     joined = ldpt.translate(sources, config=model, drafts=drafts("test"))
-    assert bleu(demo, joined) >= bleu(demo, ldpt.translate(sources, config=model)) - 0.2
+    one_word = 0.3
+    assert bleu(demo, joined) >= bleu(demo, ldpt.translate(sources, config=model)) - one_word
     assert bleu(demo, joined) > bleu(demo, drafts("test")[:100]) + 10

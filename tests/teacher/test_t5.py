@@ -10,6 +10,7 @@ import ldpt
 from ldpt.runtime.errors import LdptError
 from ldpt.teacher.joining import Joining, Way
 from ldpt.teacher.other_translators import open_teacher
+from ldpt.tuning.joining.trials import GENTLE
 
 NAME = "google-t5/t5-small"
 THINGS = {
@@ -54,15 +55,22 @@ def test_the_choice_is_no_worse_than_either_parent(model):
     assert 20 < teacher["bleu"] < chosen["bleu"] and tables["bleu"] <= chosen["bleu"] + 0.1
 
 
-def test_the_teacher_writes_and_the_tables_bring_the_terms(model, tmp_path):
-    from ldpt.tuning.joining.trials import GENTLE
+def test_the_tables_bring_their_terms(model, tmp_path):
+    sentence = ["I think that the track is too long."]
+    alone, steered = with_way(model, tmp_path / "a", Way()), Way(push=GENTLE._replace(seed=3.0))
+    assert "Spur" not in ldpt.translate(sentence, config=alone)[0]
+    translator = ldpt.Translator(with_way(model, tmp_path / "b", steered), threads=1)
+    assert "Spur" in translator.translate(sentence)[0]
+    assert "Wagen" not in translator.translate(["Where is my car?"])[0]
+    translator.learn("Where is the car?", "Wo ist der Wagen?")
+    assert "Wagen" in translator.translate(["Where is my car?"])[0]
 
-    alone = with_way(model, tmp_path / "alone", Way())
-    steered = with_way(model, tmp_path / "steered", Way(push=GENTLE._replace(seed=5.0)))
-    assert "Textmarke" not in ldpt.translate([NOVEL], config=alone)[0]
+
+def test_all_that_holds_without_a_teacher_holds_with_one(model, tmp_path):
+    steered = with_way(model, tmp_path / "steered", Way(push=GENTLE))
     others = [NOVEL, "The opening is too narrow for %s.", "Delete {name} and 3 <b>files</b>?"]
     together = ldpt.translate(others, config=steered)
-    assert together[0].startswith("Ich möchte") and "Textmarke" in together[0]
+    assert together[0].startswith("Ich möchte") and together[0].endswith("wurde.")
     assert "Öffnung" in together[1] and "%s" in together[1]
     assert all(piece in together[2] for piece in ("{name}", "3", "<b>", "</b>"))
     translator = ldpt.Translator(steered, threads=1)
@@ -71,9 +79,7 @@ def test_the_teacher_writes_and_the_tables_bring_the_terms(model, tmp_path):
 
     (tmp_path / "terms.csv").write_text("en,de\nlabel,Schild\n")
     assert "Schild" in ldpt.translate([NOVEL], config=steered, glossary=tmp_path / "terms.csv")[0]
-    assert ldpt.translate([PAIRS[2][0]], config=alone) == [PAIRS[2][1]]
-    translator.learn("The window has been moved.", "Das Guckloch wurde verschoben.")
-    assert "Guckloch" in translator.translate(["I think that the window has been moved."])[0]
+    assert ldpt.translate([PAIRS[2][0]], config=steered) == [PAIRS[2][1]]
 
 
 def test_a_filtered_export_does_without_the_teacher(model, tmp_path):

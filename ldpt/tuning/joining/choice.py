@@ -13,6 +13,7 @@ from ldpt.tuning.dev_set import HeldOutText
 SAFE_WORDS = 4  # a search among phrases rarely breaks the grammar of so few
 _PARTS = 8  # of the text; the spread of their scores gives the standard error
 _CAUTION = 0.5  # standard errors that a gain is taken to be less
+_LEAST_GAIN = 0.3  # in BLEU plus chrF; for less, a parent stays
 _GRAMMAR = 6.0  # in BLEU plus chrF: the cost of searching all words. Neither sees a lost verb
 
 
@@ -44,6 +45,7 @@ class Judge:
         errors = leads.std(axis=2, ddof=1) / np.sqrt(_PARTS)
         gains = (leads.mean(axis=2) - _CAUTION * errors).min(axis=1)
         merits = gains.sum(axis=1) - [_GRAMMAR * self._risk(trial) for trial in trials]
+        merits[len(parents) :] -= _LEAST_GAIN
         losses = -gains.min(axis=1).clip(max=0)
         return trials[np.lexsort((-merits, losses))[0]]
 

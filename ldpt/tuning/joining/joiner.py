@@ -100,6 +100,7 @@ class Joiner:
             choices["teacher"] = choice
             joining = replace(
                 joining,
+                languages=(self.options.source, self.options.target),
                 teacher=teacher.name,
                 revision=teacher.revision,
                 with_teacher=choice.way,
