@@ -17,6 +17,7 @@ from ldpt.text.preprocessing import Preprocessing
 from ldpt.text.preprocessor import Preprocessor
 from ldpt.text.tokeniser import MASKS, NUMBER_MASK, is_number, standard_spelling, tokenise
 from ldpt.text.typesetting import SENTENCE_ENDS
+from ldpt.text.typography import QUOTES
 from ldpt.text.verbatim import MessageSyntax
 
 if TYPE_CHECKING:
@@ -142,7 +143,12 @@ class Wording:
         found, segment = list(masks.values()), passage.segment
         ordered = [k for k in found if segment and segment.tokens[k].is_ordered]
         is_whole = len(found) == sum(word in MASKS for word in passage.words if segment)
-        links = self.table.links(passage.words, words, masks)
+        own, theirs = (
+            [k for k, word in enumerate(side) if unescaped(word) in QUOTES]
+            for side in (passage.words, words)
+        )
+        quotes = dict(zip(theirs, own, strict=True)) if len(own) == len(theirs) else {}
+        links = self.table.links(passage.words, words, masks | quotes)
         return Draft(words, spellings, links, is_whole and ordered == sorted(ordered))
 
     def tokens(self, text: str, *, is_plain: bool) -> list[str]:

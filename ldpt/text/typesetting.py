@@ -217,9 +217,9 @@ def _may_touch(left: TargetWord, right: TargetWord) -> bool:
 
 
 def _role(word: TargetWord, source: Segment) -> str | None:
-    """Whether the source quote that a word is aligned to opens or closes."""
+    """Whether the source quote that a word is aligned to opens or closes. A draft's alternate."""
     roles = {source.keys[k][-1] for k in word.sources if source.tokens[k].word in QUOTES}
-    return roles.pop() if len(roles) == 1 else None
+    return roles.pop() if len(roles) == 1 and not word.given else None
 
 
 def _only_decorates(source: Segment, k: int) -> bool:

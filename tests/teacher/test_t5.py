@@ -75,6 +75,7 @@ def test_all_that_holds_without_a_teacher_holds_with_one(model, tmp_path):
     assert all(piece in together[2] for piece in ("{name}", "3", "<b>", "</b>"))
     translator = ldpt.Translator(steered, threads=1)
     assert [translator.translate([text])[0] for text in others] == together
+    assert " '%s' " in translator.translate(["Could not load tags file '%s'."])[0]
     assert "would" in ldpt.translate([NOVEL], config=steered, no_teacher=True)[0]
 
     (tmp_path / "terms.csv").write_text("en,de\nlabel,Schild\n")

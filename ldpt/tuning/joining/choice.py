@@ -12,9 +12,9 @@ from ldpt.tuning.dev_set import HeldOutText
 
 SAFE_WORDS = 4  # a search among phrases rarely breaks the grammar of so few
 _PARTS = 8  # of the text; the spread of their scores gives the standard error
-_CAUTION = 0.5  # standard errors that a gain is taken to be less
+_DOUBT = 0.5  # standard errors: a lead is taken to be so much less, and a smaller lag is none
 _LEAST_GAIN = 0.3  # in BLEU plus chrF; for less, a parent stays
-_GRAMMAR = 6.0  # in BLEU plus chrF: the cost of searching all words. Neither sees a lost verb
+_GRAMMAR = 8.0  # in BLEU plus chrF: the cost of searching all words. Neither sees a lost verb
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,16 +42,17 @@ class Judge:
         trials, parts = [*parents, *others], [slice(k, None, _PARTS) for k in range(_PARTS)]
         scores = np.array([[list(self.scores(t, rows).values()) for rows in parts] for t in trials])
         leads = scores[:, None] - scores[None, : len(parents)]  # [trials, parents, parts, measures]
-        errors = leads.std(axis=2, ddof=1) / np.sqrt(_PARTS)
-        gains = (leads.mean(axis=2) - _CAUTION * errors).min(axis=1)
-        merits = gains.sum(axis=1) - [_GRAMMAR * self._risk(trial) for trial in trials]
+        lead, doubt = leads.mean(axis=2), _DOUBT * leads.std(axis=2, ddof=1) / np.sqrt(_PARTS)
+        lags = -np.minimum((lead + doubt).min(axis=2), lead.sum(axis=2)).min(axis=1).clip(max=0)
+        merits = (lead - doubt).min(axis=1).sum(axis=1)
+        merits -= [_GRAMMAR * self._risk(trial) for trial in trials]
         merits[len(parents) :] -= _LEAST_GAIN
-        losses = -gains.min(axis=1).clip(max=0)
-        return trials[np.lexsort((-merits, losses))[0]]
+        return trials[np.lexsort((-merits, lags))[0]]
 
     def _risk(self, trial: Trial) -> float:
-        """The share of the words that our search writes beyond a passage's first few."""
-        return float((self._lengths - SAFE_WORDS).clip(0) @ trial.is_searched / self._lengths.sum())
+        """The share of the words that are in longer passages which our search writes."""
+        risky = self._lengths * (self._lengths > SAFE_WORDS)
+        return float(risky @ trial.is_searched / self._lengths.sum())
 
 
 def _levelled(words: Sequence[str]) -> str:

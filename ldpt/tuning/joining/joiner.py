@@ -18,6 +18,7 @@ from ldpt.teacher.other_translators import open_teacher, wording_of
 from ldpt.teacher.word_table import WordLinker
 from ldpt.text.preprocessing import Preprocessing
 from ldpt.tuning.dev_set import HeldOutText
+from ldpt.tuning.joining.choice import SAFE_WORDS
 from ldpt.tuning.joining.held_out import HeldOutPassages, units_of
 from ldpt.tuning.joining.trials import GENTLE, Choice, Trials
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 LEAST_PASSAGES = 20
 _MOST_WORDS = 8_000  # that the teacher translates in each way
-_UNTRIED = Way(longest=8, push=GENTLE)
+_UNTRIED = Way(longest=SAFE_WORDS, push=GENTLE)
 
 
 @dataclass(frozen=True, slots=True)
