@@ -10,7 +10,7 @@ from ldpt.text.escapes import unescaped
 from ldpt.text.tokeniser import standard_spelling
 from ldpt.tuning.dev_set import HeldOutText
 
-SAFE_WORDS = 4  # a search among phrases rarely breaks the grammar of so few
+SAFE_WORDS = 3  # a search among phrases rarely breaks the grammar of so few
 _PARTS = 8  # of the text; the spread of their scores gives the standard error
 _DOUBT = 0.5  # standard errors: a lead is taken to be so much less, and a smaller lag is none
 _LEAST_GAIN = 0.3  # in BLEU plus chrF; for less, a parent stays

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 GENTLE, FITTED = Push(seed=0.25, domain=0.15), Push(fitted=1.0)
 _TRUSTS = Trust(), Trust(0.3, 0.0, 0.3), Trust(0.05, 0.15, 0.1)
-_LONGEST = SAFE_WORDS, 8, MAX_SENTENCE_WORDS
+_LONGEST = SAFE_WORDS, 5, 8, MAX_SENTENCE_WORDS
 _STRAY = 0.01  # the share of the words of misplaced drafts that may pass for the right ones
 _GUARD_COST = 0.1  # in BLEU or chrF: the most that the guard against them may cost
 
