@@ -83,7 +83,8 @@ def main(
         copy = shutil.copytree(model, Path(scratch, "model"))
         translator = ldpt.Translator(copy, threads=threads)
         expected = dict(zip(lines, translator.translate(lines), strict=True))
-        peers = {size: _speeds(translator, lines, size) for size in (1, clients, len(lines))}
+        sizes = 1, clients, len(lines)
+        peers = {f"{size:,} at a time": _speeds(translator, lines, size) for size in sizes}
         fields = dict(zip(("source", "target"), translator.languages, strict=True), api_key=key)
 
         command = ["serve", "-f", str(copy), "--port", "0", "--threads", str(threads)]
@@ -106,14 +107,16 @@ def main(
             finally:
                 server.terminate()
                 status = server.wait()
+        for size in sizes if corrections else ():
+            peers[f"{size:,} at a time, with the corrections"] = _speeds(translator, lines, size)
 
     print(", ".join(f"{count:,} {name}" for name, count in counts.items()))
     print("Own memory after each sixth, in MB:", *(f"{size / 1e6:.0f}" for size in memory))
     speed, by_cpu = counts["translations"] / wall, counts["translations"] / cpu
     print(f"Server: {speed:.0f} sentences a second, {by_cpu:.0f} a second of CPU; status {status}")
-    for size, (peer, peer_by_cpu) in peers.items():
+    for name, (peer, peer_by_cpu) in peers.items():
         print(
-            f"Translator, {size:,} at a time: {peer:.0f} and {peer_by_cpu:.0f}; "
+            f"Translator, {name}: {peer:.0f} and {peer_by_cpu:.0f}; "
             f"the server has {speed / peer:.0%} and {by_cpu / peer_by_cpu:.0%} of that"
         )
     faults = counts.total() - counts["translations"] - counts["corrections"]

@@ -28,7 +28,7 @@ _USUAL_WEIGHTS = (0.632, 0.145, 0.196, 0.245, 0.136)  # fitted on French and Ger
 _FIRMNESS = (0.1, 3, 3, 3, 3)  # how far calibration holds each weight to the usual one
 _USUAL_BIGRAMS = 0.35  # the share that stands in for a system without an in-domain model
 _LEAST_SUPPORT = 0.02
-_OF_MEMORY = {Origin.CORRECTED: 1.0, Origin.STORED: 1.0, Origin.MATCH: 0.85}
+_OF_MEMORY = {Origin.CORRECTED: 1.0, Origin.STORED: 1.0, Origin.MATCH: 0.8}
 _BATCH = 500  # sentences whose words are paired at a time
 
 

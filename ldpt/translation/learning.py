@@ -104,10 +104,13 @@ class Learner:
 
     def _links(self, pairs: list[TokenPair]) -> Iterator[Links]:
         """Each is linked with the help of the others, and of earlier ones that share a word."""
-        earlier = [(f.split(" "), e.split(" ")) for f, e in self.store.latest_pairs(_RECALLED)]
+        earlier = self.store.latest_pairs(_RECALLED)
         for part in in_parts(iter(pairs), _CELLS, lambda pair: len(pair[0]) * len(pair[1])):
             words = {word for source, _ in part for word in source if len(word) > 3}
-            related = (own for own in earlier if own not in part and not words.isdisjoint(own[0]))
+            alike = (
+                (f.split(" "), e.split(" ")) for f, e in earlier if not words.isdisjoint(f.split())
+            )
+            related = (own for own in alike if own not in part)
             yield from links_of([*part, *islice(related, _RELATED)], self._linker)[: len(part)]
 
 
