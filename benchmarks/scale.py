@@ -23,24 +23,27 @@ from ldpt.runtime.files import checksum
 @click.option("--pairs", default=400_000, help="How many pairs of the mix to take.")
 @click.option("--copies", default=10, help="Of those, in the synthetic corpus; 0 skips that run.")
 @click.option("--threads", default=2)
-@click.option("--rounds", default=2, help="How often the runs on the mix are repeated.")
-def main(data: Path, pairs: int, copies: int, threads: int, rounds: int) -> None:
-    """Adapt DATA/es-en/mix to pydocs. The model and scratch files, up to 60 GB, go to $TMPDIR."""
+@click.option("--rounds", default=2, help="How often the runs on the mix are repeated; may be 0.")
+@click.option("--whole", is_flag=True, help="Also build the operation and class models, and tune.")
+def main(data: Path, pairs: int, copies: int, threads: int, rounds: int, whole: bool) -> None:
+    """Adapt DATA/es-en/mix to pydocs. The model and scratch files, up to 40 GB, go to $TMPDIR."""
     task = data / "es-en/pydocs"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         mix, model = first_pairs(data / "es-en/mix", pairs, folder), folder / "model"
         usual = f"--in-domain={task}.seed", f"--dev={task}.dev", "-s", "es", "-t", "en"
-        usual += ("--no-tune", "--no-osm")
+        usual += () if whole else ("--no-tune", "--no-osm")
         bounded = f"--threads={threads}", "--memory=1500M"
 
         def adapt(corpus: Path, size: int, *options: str) -> float:
             _remove(model)
-            whole, stages = staged_cost(["adapt", corpus, *usual, "-o", model, *options], folder)
-            print_costs(f"{size:,} pairs, {' '.join(options)}", whole, stages)
+            run, stages = staged_cost(["adapt", corpus, *usual, "-o", model, *options], folder)
+            print_costs(f"{size:,} pairs, {' '.join(options)}", run, stages)
             entries = ldpt.load(model).manifest.tables[0].entries
-            print(f"  {entries:,} entries, {1e6 * whole.seconds / size:.0f} microseconds a pair")
-            return whole.seconds / size
+            print(f"  {entries:,} entries, {1e6 * run.seconds / size:.0f} microseconds a pair")
+            busy, serial = run.cpu_seconds / run.seconds, run.serial_seconds / run.cpu_seconds
+            print(f"  {busy:.2f} cores were busy; {serial:.1%} of the CPU time was serial")
+            return run.seconds / size
 
         def tables() -> dict[str, str]:
             return {f.name: checksum(f) for name in ("*.gz", "lex.*") for f in model.glob(name)}
@@ -63,15 +66,18 @@ def main(data: Path, pairs: int, copies: int, threads: int, rounds: int) -> None
             small.append(adapt(mix, pairs, *bounded))
             same = [name for name, digest in tables().items() if ample[name] == digest]
             print(f"  {len(same)} of {len(ample)} tables and language models have the same bytes")
+        if copies:
+            large = adapt(renamed_copies(mix, copies), pairs * copies, *bounded)
+        if not rounds:
+            return
+        if copies:
+            print(f"\nThe time per pair grows by a factor of {large / mean(small):.2f}")
         each = ", ".join(f"{one / more:.2f}" for one, more in zip(alone, small, strict=True))
         print(f"\n{threads} threads are {mean(alone) / mean(small):.2f} times as fast: {each}")
         print(f"  Separate runs do {mean(alone) / mean(separate):.2f} times the work of one")
         for command in (["--help"], ["lookup", model, "archivo"]):
             runs = [cost([sys.executable, "-m", "ldpt", *command]).seconds for _ in range(3)]
             print(f"  ldpt {command[0]}: {min(runs):.2f} s", flush=True)
-        if copies:
-            large = adapt(renamed_copies(mix, copies), pairs * copies, *bounded)
-            print(f"\nThe time per pair grows by a factor of {large / mean(small):.2f}")
 
 
 def _remove(model: Path) -> None:

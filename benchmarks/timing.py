@@ -1,5 +1,6 @@
 """What a command costs: time, memory and disk."""
 
+import math
 import os
 import shutil
 import subprocess
@@ -18,6 +19,7 @@ class Cost:
     cpu_seconds: float
     memory: int  # the peak resident bytes of the largest process, mapped files included
     disk: int  # the most bytes by which the disk filled
+    serial_seconds: float = math.nan  # the CPU time of the main thread, which no worker can share
 
 
 def cost(command: Sequence[str | Path], folder: Path = Path()) -> Cost:

@@ -2,8 +2,8 @@
 
     python benchmarks/translator.py MODEL SENTENCES
 
-Each step runs in a process of its own, on one thread. The index goes to a scratch folder in
-$TMPDIR, unless --cache names a folder in which to keep it.
+Each step runs in a process of its own, all but the first on one thread. The index goes to
+a scratch folder in $TMPDIR, unless --cache names a folder in which to keep it.
 """
 
 import multiprocessing
@@ -34,8 +34,8 @@ def _since_start() -> str:
     return f"{wall:.1f} s ({time.process_time():.1f} s of CPU)"
 
 
-def _index(model: str, _sentences: list[str]) -> None:
-    ldpt.Translator(model, threads=1)
+def _index(model: str, threads: int) -> None:
+    ldpt.Translator(model, threads=threads)
     size = sum(file.stat().st_size for file in Path(os.environ["XDG_CACHE_HOME"]).rglob("*.array"))
     print(f"First start: {_since_start()}, {_peak()}, index of {size / 1e9:.2f} GB")
 
@@ -66,7 +66,7 @@ def _batch(model: str, sentences: list[str]) -> list[str]:
     return translations
 
 
-def _in_new_process(step: Callable[[str, list[str]], Any], *arguments: Any, cache: str) -> Any:
+def _in_new_process(step: Callable[..., Any], *arguments: Any, cache: str) -> Any:
     os.environ.update(XDG_CACHE_HOME=cache, POLARS_MAX_THREADS="1", OMP_NUM_THREADS="1")
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(step, *arguments).result()
@@ -76,10 +76,11 @@ def _in_new_process(step: Callable[[str, list[str]], Any], *arguments: Any, cach
 @click.argument("model", type=click.Path(exists=True))
 @click.argument("sentences", type=click.Path(exists=True, dir_okay=False))
 @click.option("--cache", type=click.Path(file_okay=False), help="Keep the index in this folder.")
-def main(model: str, sentences: str, cache: str | None) -> None:
+@click.option("--threads", default=2, help="Of the first start.")
+def main(model: str, sentences: str, cache: str | None, threads: int) -> None:
     lines = read_lines(sentences)
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as empty:
-        _in_new_process(_index, model, lines, cache=cache or scratch)
+        _in_new_process(_index, model, threads, cache=cache or scratch)
         single = _in_new_process(_one_by_one, model, lines, cache=cache or scratch)
         for title, folder in (("with", cache or scratch), ("without", empty)):
             print(
