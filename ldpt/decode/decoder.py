@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -17,13 +17,13 @@ from ldpt.decode.graph import NONE, Graph, new_graph
 from ldpt.decode.index.arrays import SystemIndex
 from ldpt.decode.index.building import arrays_for
 from ldpt.decode.index.cache import existing_arrays
-from ldpt.decode.input_entries import look_up
+from ldpt.decode.input_entries import InputEntries, look_up
 from ldpt.decode.n_best import Candidates, Line, Weights, span_text
 from ldpt.decode.offers import table_scores, with_offers
 from ldpt.decode.search import search
 from ldpt.decode.sentence import Sentence, Translation
 from ldpt.decode.texts import as_sentences
-from ldpt.decode.translation_options import TranslationOptions
+from ldpt.decode.translation_options import TranslationOptions, add_shortlists
 from ldpt.moses.ini import Ini
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.progress import bar
@@ -69,9 +69,17 @@ class Decoder:
         self._index = index or SystemIndex(
             features, existing_arrays(features) or arrays_for(features, self._sentences, threads)
         )
-        self._plain = look_up(self._index, self._sentences)
+        self._is_short = index is not None  # an index that outlives this decoder keeps shortlists
+        self._plain = look_up(self._index, self._sentences, short=self._is_short)
+        if self._is_short:
+            add_shortlists(self._index, self._plain)
         self._found = with_offers(self._index, self._plain, self._sentences)
         self.spell = self._found.output_words.spell
+
+    @cached_property
+    def _whole(self) -> InputEntries:
+        """All entries, as weights other than the ini's need them."""
+        return with_offers(self._index, look_up(self._index, self._sentences), self._sentences)
 
     def offer_scores(self) -> tuple[Array, float]:
         """What each allowed offer gets from the tables and its bonus, and the unit of that."""
@@ -163,7 +171,8 @@ class Decoder:
         vector = self._features.weights.copy()
         for name, numbers in weights.items():
             vector[self._features.columns[name]] = numbers
-        return TranslationOptions(self._index, self._found, vector)
+        found = self._whole if weights and self._is_short else self._found
+        return TranslationOptions(self._index, found, vector)
 
     def _searched(
         self,

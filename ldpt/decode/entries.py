@@ -1,6 +1,7 @@
 """Phrase pairs as arrays, with the feature values that depend on neither context nor weights."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from ldpt.runtime.kernels import Array
 
 FLOOR = -100.0  # the least logarithm of a score, as in Moses
 COPIED, FORCED = -1, -2  # in place of a decoding path: an unknown word; a given or offered one
-_NO_SOURCE = Phrases(np.zeros(0, np.int32), np.zeros((0, 2), np.int64), Spellings.of(b""))
+NO_SOURCE = Phrases(np.zeros(0, np.int32), np.zeros((0, 2), np.int64), Spellings.of(b""))
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +24,7 @@ class Entries:
     words: Array  # positions in the index's vocabulary; NEW_WORD for a word outside it
     output_words: Array  # the same, but a word outside the vocabulary has a number of its own
     alignments: pl.Series  # each entry's alignment points, such as `0-0 1-2`
-    source: Phrases = _NO_SOURCE  # known once the entries are looked up for some sentences
+    source: Phrases = NO_SOURCE  # known once the entries are looked up for some sentences
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -41,14 +42,18 @@ class Entries:
             self.source._replace(spans=self.source.spans.take(rows, axis=0)),
         )
 
-    def followed_by(self, other: "Entries") -> "Entries":
+    def followed_by(self, *others: "Entries") -> "Entries":
+        parts = self, *others
+        firsts = accumulate((len(part.words) for part in parts), initial=0)
         return Entries(
-            np.concatenate((self.paths, other.paths)),
-            np.concatenate((self.values, other.values)),
-            np.concatenate((self.offsets, self.offsets[-1] + other.offsets[1:])),
-            np.concatenate((self.words, other.words)),
-            np.concatenate((self.output_words, other.output_words)),
-            pl.concat([self.alignments, other.alignments]),
+            np.concatenate([part.paths for part in parts]),
+            np.concatenate([part.values for part in parts]),
+            np.concatenate(
+                [[0], *(k + p.offsets[1:] for p, k in zip(parts, firsts, strict=False))]
+            ),
+            np.concatenate([part.words for part in parts]),
+            np.concatenate([part.output_words for part in parts]),
+            pl.concat([part.alignments for part in parts]),
         )
 
 

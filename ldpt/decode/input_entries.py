@@ -56,6 +56,8 @@ class InputEntries:
     bonuses: Array | None = None  # [entries]: those of offers
     # [2, phrases with offers]: each, and the phrase whose options it has too, or NONE
     heirs: Array | None = None
+    # [phrases without tags]: the number of each in the index, or NONE if it came from a shortlist
+    indexed: Array | None = None
 
 
 class _Added(NamedTuple):
@@ -75,8 +77,10 @@ class _SpecialPhrase(NamedTuple):
     required: tuple[tuple[_Words, ...], ...]  # an entry of the index must hold one of each of these
 
 
-def look_up(index: SystemIndex, sentences: Sequence[Sentence]) -> InputEntries:
-    """Collect the entries of every span of the sentences."""
+def look_up(
+    index: SystemIndex, sentences: Sequence[Sentence], *, short: bool = False
+) -> InputEntries:
+    """Collect the entries of every span of the sentences; if `short`, from the shortlists too."""
     spans = index.find_phrases([sentence.words for sentence in sentences])
     longest = max((span.end - span.start for s in sentences for span in s.forced), default=0)
     spans = np.pad(spans, ((0, 0), (0, max(longest - spans.shape[1], 0))), constant_values=NONE)
@@ -84,14 +88,24 @@ def look_up(index: SystemIndex, sentences: Sequence[Sentence]) -> InputEntries:
     for place in places:
         spans[place] = NONE
     found = spans != NONE
-    plain, spans[found] = np.unique(spans[found], return_inverse=True)
+    plain, ranks = np.unique(spans[found], return_inverse=True)
+    listed = np.zeros(len(plain), np.bool_)
+    if short:
+        offered = set(_offered_phrases(sentences, spans))  # an offer looks for its pair among all
+        listed[:] = [k in index.shortlists and k not in offered for k in plain.tolist()]
+    spans[found] = np.argsort(np.argsort(~listed, kind="stable"))[ranks]  # the listed come first
     special = {phrase: k for k, phrase in enumerate(dict.fromkeys(places.values()), len(plain))}
     for place, phrase in places.items():
         spans[place] = special[phrase]
 
-    indexed = np.concatenate((plain, np.array([phrase.indexed for phrase in special], np.int64)))
+    indexed = np.concatenate(
+        (plain[~listed], np.array([phrase.indexed for phrase in special], np.int64))
+    )
     entries, cuts = index.entries(indexed)
-    phrases = np.repeat(np.arange(len(indexed)), np.diff(cuts))
+    if lists := [index.shortlists[phrase] for phrase in plain[listed].tolist()]:
+        entries = lists[0].followed_by(*lists[1:], entries)
+        cuts = np.cumsum(np.concatenate(([0], [*map(len, lists)], np.diff(cuts))))
+    phrases = np.repeat(np.arange(len(cuts) - 1), np.diff(cuts))
     allowed, words = np.ones(len(entries), np.bool_), OutputWords(index)
     added: list[tuple[int, _Added, int]] = []
     for phrase, number in special.items():
@@ -110,7 +124,18 @@ def look_up(index: SystemIndex, sentences: Sequence[Sentence]) -> InputEntries:
     for function, loaded in index.loaded.items():
         function.set_source_values(loaded, entries)
     used = np.flatnonzero((spans != NONE).any(axis=0)).max(initial=0) + 1
-    return InputEntries(spans[:, :used].astype(np.int32), entries, phrases, allowed, words)
+    whole = np.append(np.full(len(lists), NONE), plain[~listed])
+    spans = spans[:, :used].astype(np.int32)
+    return InputEntries(spans, entries, phrases, allowed, words, indexed=whole)
+
+
+def _offered_phrases(sentences: Sequence[Sentence], spans: Array) -> Iterator[int]:
+    first = 0
+    for sentence in sentences:
+        for offer in sentence.offers:
+            if offer.end - offer.start <= spans.shape[1]:
+                yield spans.item(first + offer.start, offer.end - offer.start - 1)
+        first += len(sentence)
 
 
 def _source_phrases(sentences: Sequence[Sentence], spans: Array, phrases: Array) -> Phrases:

@@ -1,11 +1,12 @@
 """The translation options under one set of weights: each phrase's best entries, best first."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ldpt.decode.entries import joined_ranges
+from ldpt.decode.entries import NO_SOURCE, joined_ranges
 from ldpt.decode.features.distortion import Distortion
 from ldpt.decode.features.phrase_table import PhraseTableFeature
 from ldpt.decode.graph import NONE
@@ -15,6 +16,7 @@ from ldpt.decode.input_entries import InputEntries
 from ldpt.runtime.bare_kernels import bare_kernel
 from ldpt.runtime.kernels import Array
 
+_WORTH_A_SHORTLIST, _MOST_SHORTLISTS = 200, 10_000  # entries; lists of about 4 kB
 _OPTION = np.dtype(
     [
         ("estimate", "f4"),  # the weighted score, with the language models out of context
@@ -97,6 +99,24 @@ class TranslationOptions:
             values = function.estimates_in_place(loaded, data, options, places)
             whole += _weighted(values, self.model.weights[function.first_columns])
         shifts[starts, further] = np.maximum.reduceat(whole, cuts[:-1]) - plain[cuts[:-1]]
+
+
+def add_shortlists(index: SystemIndex, found: InputEntries) -> None:
+    """Note the best entries of the source phrases that have many, so that none is read twice."""
+    assert found.indexed is not None
+    features, counts = index.features, np.bincount(found.phrases)[: len(found.indexed)]
+    new = np.flatnonzero((counts >= _WORTH_A_SHORTLIST) & (found.indexed != NONE))
+    new = new.compress([k not in index.shortlists for k in found.indexed[new].tolist()])
+    if not len(new := new[: max(_MOST_SHORTLISTS - len(index.shortlists), 0)]):
+        return
+    estimates = _weighted(found.entries.values, features.weights * features.estimated)
+    limits = [path.limit for path in features.function(PhraseTableFeature).paths]
+    rows, phrases = _within_limits(found, estimates, limits)
+    for phrase in new.tolist():
+        own = np.sort(rows[slice(*np.searchsorted(phrases, (phrase, phrase + 1)))])
+        if len(own) < counts[phrase]:
+            best = replace(found.entries.take(own), source=NO_SOURCE)
+            index.shortlists[found.indexed.item(phrase)] = best
 
 
 def _weighted(values: Array, weights: Array) -> Array:

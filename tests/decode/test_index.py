@@ -11,7 +11,13 @@ import pytest
 from toy_systems import write_system
 
 import ldpt
+from ldpt.decode import translation_options
+from ldpt.decode.decoder import Decoder
+from ldpt.decode.feature_vector import Features
 from ldpt.decode.index import building, table_parts
+from ldpt.decode.index.arrays import SystemIndex
+from ldpt.decode.index.cache import whole_arrays
+from ldpt.decode.sentence import Offer, Sentence
 from ldpt.moses.ini import Ini
 from ldpt.runtime.caches import cache_folder
 from ldpt.runtime.lines import read_lines
@@ -60,6 +66,21 @@ def test_threads_get_the_translations_and_lists_of_a_batch(demo, tmp_path, monke
     assert translator.translate(iter(sentences)) == batch and translator.translate([]) == []
     monkeypatch.setattr(building, "table_parts", None)  # a batch now uses the index too
     assert ldpt.translate(sentences, config=system, n_best=5) == lists
+
+
+def test_a_shortlist_serves_the_inis_weights_and_no_others(tmp_path, monkeypatch):
+    monkeypatch.setattr(translation_options, "_WORTH_A_SHORTLIST", 25)
+    table = {("casa", f"house{k}"): k / 100 for k in range(1, 31)} | {("la", "the"): 1}
+    ini = Ini.read(write_system(tmp_path, table, limit=20, sections="[distortion-limit]\n0"))
+    index = SystemIndex(features := Features(ini), whole_arrays(features, 1))
+    for _ in range(2):
+        decoder = Decoder(ini, [["la", "casa", "x"]], stack=10, threads=1, index=index)
+        assert decoder.translations({}, range(1)) == ["the house30 x"]
+        assert decoder.translations({"TM0": (-1,)}, range(1)) == ["the house1 x"]
+    offers = [Offer(0, 1, ("house1",), "0-0", bonus=50, doubt=100)]  # it wins if the table has it
+    decoder = Decoder(ini, [Sentence(["casa"], offers=offers)], stack=10, threads=1, index=index)
+    assert decoder.translations({}, range(1)) == ["house1"]
+    assert [*map(len, index.shortlists.values())] == [20]
 
 
 def test_a_models_edited_text_table_is_read_in_place_of_its_store(tmp_path):

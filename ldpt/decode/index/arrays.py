@@ -29,7 +29,7 @@ from ldpt.runtime.kernels import Array
 
 
 class SystemIndex:
-    """Looks up phrases and words. It never changes, so threads may share it."""
+    """Looks up phrases and words. Threads may share it."""
 
     def __init__(self, features: Features, arrays: Arrays) -> None:
         self.features, self._arrays = features, arrays
@@ -38,6 +38,8 @@ class SystemIndex:
         self.word_numbers = {word: number for number, word in enumerate(self.vocabulary)}
         self._alignments = pl.Series(_lines(arrays["alignments"]), dtype=pl.String)
         self._longest = min(int(arrays["longest"][0]), features.switches.max_phrase_length)
+        # For source phrases with many entries: those within the limits under the ini's weights.
+        self.shortlists: dict[int, Entries] = {}
         self._table_columns, self._costly_columns = features.table_columns, features.costly_columns
 
     def find_phrases(self, sentences: Sequence[Sequence[str]]) -> Array:
