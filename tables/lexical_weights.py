@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from ldpt.bitext import mapped
+from ldpt.runtime.bare_kernels import exact_kernel
 from ldpt.runtime.files import atomic_file
 from ldpt.runtime.kernels import Array, Int, inline, kernel
 from ldpt.tables.text.numbers import LEAST_SCORE, as_printed
@@ -55,7 +56,11 @@ class WordTable:
         No weight is 0.
         """
         slots = mapped(self.path, np.int64).reshape(-1, 3)
-        return _weights(slots, self.null_source, self.null_target, *source, *target, *points)
+        result = np.empty((2, len(points[1]) - 1), np.float32)
+        scratch = np.zeros((_RECENT, 3), np.int64), np.zeros((2, 256)), np.zeros((2, 256))
+        nulls = self.null_source, self.null_target
+        _weights(slots, *nulls, *source, *target, *points, scratch, result)
+        return result
 
 
 @inline
@@ -93,7 +98,7 @@ def _find(slots: Array, recent: Array, f: int, e: int) -> tuple[float, float]:
     return np.int64(recent[own, 1]).view(np.float64), np.int64(recent[own, 2]).view(np.float64)
 
 
-@kernel
+@exact_kernel
 def _weights(
     slots: Array,
     null_f: int,
@@ -104,10 +109,10 @@ def _weights(
     target_cuts: Array,
     points: Array,
     point_cuts: Array,
-) -> Array:
-    result = np.empty((2, len(point_cuts) - 1), np.float32)
-    sums, aligned = np.zeros((2, 256)), np.zeros((2, 256))  # by side and position
-    recent = np.zeros((_RECENT, 3), np.int64)
+    scratch: tuple[Array, Array, Array],
+    result: Array,
+) -> None:
+    recent, sums, aligned = scratch  # the last two by side and position
     for pair in range(result.shape[1]):
         f, e = source_cuts[pair], target_cuts[pair]
         for k in range(point_cuts[pair], point_cuts[pair + 1]):
@@ -128,4 +133,3 @@ def _weights(
                 else:
                     product *= _find(slots, recent, source[f + at], null_e)[1]
             result[side, pair] = as_printed(np.float64(np.float32(max(product, LEAST_SCORE))))
-    return result

@@ -5,13 +5,13 @@ list of phrases is two arrays: phrase k is words[cuts[k] : cuts[k + 1]].
 """
 
 from bisect import bisect_left
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros
 
 from ldpt.bitext import SEPARATOR, Side, word_order
-from ldpt.runtime.bare_kernels import bare_kernel
+from ldpt.runtime.bare_kernels import bare_kernel, step
 from ldpt.runtime.kernels import Array, inline, kernel
 
 _RUN = 24  # sorted by insertion
@@ -59,7 +59,6 @@ def leading_keys(words: Array, cuts: Array, separator: int, bits: int) -> Array:
     return keys
 
 
-@kernel
 def sort_groups(
     order: Array, breaks: Array, mark: int, words: Array, cuts: Array, separator: int, bits: int
 ) -> None:
@@ -68,14 +67,26 @@ def sort_groups(
     A group starts wherever `breaks` is not 0. order: int32, indices of phrases.
     """
     size = len(order)
-    keys, spare_keys = np.empty(size, np.int64), np.empty(size, np.int64)
-    spare_order = np.empty(size, np.int32)
-    tallies, runs = (
-        np.empty((1 << _MOST_BITS) + 1, np.int64),
-        np.empty((size // _RUN + 1, 2), np.int64),
-    )
-    depths = np.zeros(size, np.uint8)  # at the start of a group: the words known to be equal
-    low = 0
+    spare = np.empty(size, np.int64), np.empty(size, np.int32)
+    tallies = np.empty((1 << _MOST_BITS) + 1, np.int64)
+    runs = np.empty((size // _RUN + 1, 2), np.int64)
+    scratch = np.empty(size, np.int64), np.zeros(size, np.uint8), spare, tallies, runs
+    _sort_groups(order, breaks, mark, (words, cuts), separator, bits, scratch)
+
+
+@bare_kernel
+def _sort_groups(
+    order: Array,
+    breaks: Array,
+    mark: int,
+    phrases: tuple[Array, Array],
+    separator: int,
+    bits: int,
+    scratch: tuple[Any, ...],
+) -> None:
+    # depths, at the start of a group: the words known to be equal
+    (words, cuts), (keys, depths, spare, tallies, runs) = phrases, scratch
+    size, low = len(order), 0
     while low < size:
         high = low + 1
         while high < size and breaks[high] == 0:
@@ -89,14 +100,14 @@ def sort_groups(
             keys[k] = _key(words, cuts[order[k]] + depth, cuts[order[k] + 1], separator, bits)
             ordered &= k == low or keys[k - 1] <= keys[k]
         if not ordered:
-            _sort(keys, order, low, high, (spare_keys, spare_order), tallies, runs)
+            _sort(keys, order, low, high, spare, tallies, runs)
         for k in range(low, high):
             depths[k] = depth + 63 // bits
             if k > low and keys[k] != keys[k - 1]:
                 breaks[k] = mark
 
 
-@bare_kernel
+@step
 def _sort(
     keys: Array,
     values: Array,

@@ -24,6 +24,12 @@ def bare_kernel(function: _Function) -> _Function:
     return cast(_Function, keep_on_disk(compiler(function)))
 
 
+def exact_kernel(function: _Function) -> _Function:
+    """A bare kernel that rounds as it is written, for figures that must be those of Moses."""
+    compiler = numba.njit(nogil=True, no_cfunc_wrapper=True, _nrt=False, error_model="numpy")
+    return cast(_Function, keep_on_disk(compiler(function)))
+
+
 def step(function: _Function) -> _Function:
     """A part of a bare kernel, inlined into its callers. Python cannot call it."""
     compiler = numba.njit(

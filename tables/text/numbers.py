@@ -4,6 +4,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros
 from numpy.typing import ArrayLike
 
+from ldpt.runtime.bare_kernels import exact_kernel
 from ldpt.runtime.kernels import Array, inline, kernel, store_word
 
 MAX_NUMBER_BYTES = 16  # -1.23456789e-38
@@ -83,7 +84,7 @@ def _unscaled(digits: int, shift: int) -> float:
     return digits / _TENS[shift] if shift >= 0 else digits * _TENS[-shift]
 
 
-@kernel
+@exact_kernel
 def put_number(buffer: Array, at: int, value: np.float32) -> int:
     """Print a finite Float32 at buffer[at], and return the end.
 

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from ldpt.runtime.kernels import Array, copy_bytes, inline, kernel, load_word, store_word
+from ldpt.runtime.bare_kernels import exact_kernel
+from ldpt.runtime.kernels import Array, copy_bytes, inline, load_word, store_word
 from ldpt.tables.layout import LineLayout
 from ldpt.tables.text.numbers import MAX_NUMBER_BYTES, put_number
 
@@ -66,6 +67,7 @@ def format_lines(part: "pl.DataFrame | pa.Table", layout: LineLayout) -> memoryv
     buffer = np.empty(size + _SLACK, np.uint8)  # pages that stay untouched cost nothing
     end = _put_lines(
         buffer,
+        np.full((1 << _MEMO_BITS, 4), -1, np.int64),
         source,
         target,
         numbers,
@@ -78,9 +80,10 @@ def format_lines(part: "pl.DataFrame | pa.Table", layout: LineLayout) -> memoryv
     return buffer[:end].data
 
 
-@kernel
+@exact_kernel
 def _put_lines(
     buffer: Array,
+    memo: Array,
     source: tuple[Array, Array],
     target: tuple[Array, Array],
     numbers: Array,
@@ -91,8 +94,6 @@ def _put_lines(
     own_tail: bool,
 ) -> int:
     # Most numbers recur. memo: [slots, 4]: a number's bits, its length, and its text in two words.
-    memo = np.full((1 << _MEMO_BITS, 4), -1, np.int64)
-    bits = numbers.view(np.uint32)
     at = 0
     for row in range(numbers.shape[1]):
         at = _put_bars(buffer, _put_string(buffer, at, source, row))
@@ -110,7 +111,7 @@ def _put_lines(
             buffer[at] = _BLANK
             at += not first
             first = False
-            key = np.int64(bits[column, row])
+            key = np.int64(np.float32(numbers[column, row]).view(np.uint32))
             slot = ((key * 0x9E3779B1) >> 20) & ((1 << _MEMO_BITS) - 1)
             if memo[slot, 0] == key:
                 store_word(buffer, at, memo[slot, 2])

@@ -9,6 +9,7 @@ hierarchical model (Galley and Manning 2008) take a phrase's orientation.
 import numpy as np
 
 from ldpt.bitext import Bitext
+from ldpt.runtime.bare_kernels import bare_kernel, step
 from ldpt.runtime.kernels import Array, Int, inline, kernel
 from ldpt.tables.layout import TYPES
 from ldpt.tables.train.occurrences import record_words, set_point, set_record
@@ -141,7 +142,7 @@ def _block_edges(minimal: Array, source: Array, rows: int, limit: int) -> Array:
     return edges
 
 
-@kernel
+@bare_kernel
 def _record_pairs(
     records: Array,
     used: int,
@@ -206,7 +207,7 @@ def _word_orientation(
     return found
 
 
-@kernel
+@step
 def _block_orientation(
     blocks: Array, row: Int, s: int, t: int, before: bool, after: bool, forward: int
 ) -> int:

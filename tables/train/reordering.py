@@ -5,7 +5,8 @@ p(o|f,e) = (c(o,f,e) + 0.5) / (c(f,e) + 0.5 * orientations)
 
 import numpy as np
 
-from ldpt.runtime.kernels import Array, kernel
+from ldpt.runtime.bare_kernels import exact_kernel
+from ldpt.runtime.kernels import Array
 from ldpt.tables.layout import DIRECTIONS, ORIENTATIONS, ReorderingModel
 from ldpt.tables.text.numbers import as_printed
 from ldpt.tables.train.occurrences import orientation_of, sentence_of
@@ -23,10 +24,15 @@ def orientation_scores(
     """
     names, columns = ORIENTATIONS[model.orientations]
     directions = np.array([DIRECTIONS.index(direction) for direction in model.directions])
-    return _scores(records, starts, weights, directions, np.array(columns), len(names), rescale)
+    scores = np.empty((len(model.columns), len(starts) - 1), np.float32)
+    counts = np.zeros(len(scores))
+    _scores(
+        records, starts, weights, directions, np.array(columns), len(names), rescale, counts, scores
+    )
+    return scores
 
 
-@kernel
+@exact_kernel
 def _scores(
     records: Array,
     starts: Array,
@@ -35,9 +41,9 @@ def _scores(
     columns: Array,
     width: int,
     rescale: bool,
-) -> Array:
-    scores = np.empty((len(directions) * width, len(starts) - 1), np.float32)
-    counts = np.zeros(len(scores))
+    counts: Array,
+    scores: Array,
+) -> None:
     seen = as_printed((1 + PSEUDO_COUNT) / (1 + PSEUDO_COUNT * width))
     unseen = as_printed(PSEUDO_COUNT / (1 + PSEUDO_COUNT * width))
     for pair in range(len(starts) - 1):
@@ -57,4 +63,3 @@ def _scores(
                 )
                 scores[column, pair] = as_printed(share)
             counts[column] = 0
-    return scores
