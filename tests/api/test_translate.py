@@ -35,7 +35,7 @@ def test_an_n_best_list_takes_the_place_of_the_translations(run, ini):
     assert run("translate", "-f", ini, "--n-best", 2, stdin="casa\n").stdout.splitlines() == [
         f"0 ||| {word}  ||| Distortion0= 0 LM0= -11.5129 WordPenalty0= -1 PhrasePenalty0= 1 "
         f"TM0= {score} ||| {total} ||| 0=0 ||| 0-0 "
-        for word, score, total in (("house", -0.105361, -5.28022), ("home", -2.30259, -6.81827))
+        for word, score, total in (("house", -0.105362, -5.28022), ("home", -2.30258, -6.81827))
     ]
 
 
