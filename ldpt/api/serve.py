@@ -20,6 +20,8 @@ def serve(
     glossary: Paths = (),
     tm: Corpus | Sequence[Corpus] = (),
     protect: str | Sequence[str] = (),
+    teacher: StrPath | None = None,
+    no_teacher: bool = False,
     threads: int | None = None,
 ) -> None:
     """Answer LibreTranslate's clients with a model for each language pair, until SIGTERM.
@@ -38,7 +40,14 @@ def serve(
     with server.listening(host, port, has_key=key is not None) as listener:
         for config in as_paths(configs):
             translator = Translator(
-                config, stack=stack, glossary=glossary, tm=tm, protect=protect, threads=threads
+                config,
+                stack=stack,
+                glossary=glossary,
+                tm=tm,
+                protect=protect,
+                teacher=teacher,
+                no_teacher=no_teacher,
+                threads=threads,
             )
             if not all(translator.languages):
                 cause = "the model does not state its languages, by which clients ask for it"

@@ -29,6 +29,7 @@ from ldpt.commands.shared import corpus_options, decoding_options, options
     "--tm", multiple=True, metavar="CORPUS", help="Also reuse the translations of this corpus."
 )
 @corpus_options.protect
+@decoding_options.own_teacher
 @decoding_options.stack
 @options.threads
 def command(**settings: Any) -> None:

@@ -70,6 +70,7 @@ def test_what_cannot_be_served_is_refused_at_the_start(run, tmp_path):
     ini = write_system(tmp_path, {("casa", "house"): 1})
     assert "does not state its languages" in refusal()
     assert "needs a key" in refusal("--host", "0.0.0.0", status=2)
+    assert "does not go with" in refusal("--teacher", "t", "--no-teacher", status=2)
     assert "--port" in refusal("--port", 65536, status=2)
     (tmp_path / "key").write_text("\n")
     assert "must have one line" in refusal("--key-file", tmp_path / "key")
