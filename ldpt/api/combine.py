@@ -78,6 +78,8 @@ def combine(
     settings = TableSettings(smoothing=smoothing, max_phrase_length=max_phrase_length)
     given = None if weights is None else given_weights(weights, len(models))
     inputs = [InputSystem.of(model) for model in models]
+    for each in inputs:
+        each.warn_of_what_stays()
     root = Path(output).resolve()
     kept = output_system.further_features(inputs, root, lms=not as_paths(lm))
     options = common_options(inputs, CorpusOptions(**reading))

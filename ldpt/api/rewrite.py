@@ -97,6 +97,7 @@ def rewrite(
     joiner = Joiner.of(teacher, dev_drafts, devs, options, resources.threads)
     if joiner and given.opened:
         Features(given.opened.ini)  # refuses a system that only Moses can decode
+    given.warn_of_what_stays(is_joined_anew=bool(joiner))
     files = [*given.whole.files, *seeds.files, *files_of(dev_drafts)]
     build = partial(_build, given, resources=resources, tunes=tunes)
 

@@ -109,5 +109,5 @@ def _join(joiner: Joiner, system: System, text: HeldOutText) -> None:
         former = Joining.read(system.joining) if system.joining else None
     joining, summary = joiner.fitted(system.ini, system.home, system.preprocessing, text, former)
     joining.write(system.home)
-    accept_edit(system.home / JOINING, joining=summary)
+    accept_edit(system.home / JOINING, is_new=True, joining=summary)
     log.info("%s", "\n".join(summary_lines(summary)))

@@ -117,12 +117,15 @@ class Manifest:
             ) from None
 
 
-def accept_edit(file: Path, former: Path | None = None, **summary: Any) -> None:
+def accept_edit(
+    file: Path, former: Path | None = None, *, is_new: bool = False, **summary: Any
+) -> None:
     """Record the new checksum of a model's file that ldpt has rewritten. Ignore any other file.
 
     `former` is a new file beside it with its former contents. `summary` joins the model's own.
+    With `is_new`, the model need not have had the file before.
     """
-    if file.name in read_inventory(file.parent) and (file.parent / MANIFEST).is_file():
+    if (is_new or file.name in read_inventory(file.parent)) and (file.parent / MANIFEST).is_file():
         old = Manifest.read(file.parent)
         files = {own.name: record_of(file.parent, own.name) for own in (file, former) if own}
         if (new := replace(old, files=old.files | files, summary=old.summary | summary)) != old:

@@ -15,6 +15,8 @@ from ldpt.runtime.files import StrPath
 from ldpt.runtime.inventory import damage
 from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
+from ldpt.runtime.progress import log
+from ldpt.store.corrections import CorrectionStore
 from ldpt.store.integrity import has_store, parts_on_disk, warn_of_changed_text
 from ldpt.store.manifest import LanguageModel, Manifest
 from ldpt.store.model import Model
@@ -81,6 +83,22 @@ class InputSystem:
         own = {f["sha256"] for r in records if r.get("role") != "dev" for f in r.get("files", ())}
         files = {file["sha256"] for file in corpus.get("files", ())} - {None}
         return bool(files) and files <= {*own, *self.training_text.checksums}
+
+    def warn_of_what_stays(self, *, is_joined_anew: bool = False) -> None:
+        """Say what a model that is made from its tables will lack."""
+        if not ((system := self.opened) and system.home):
+            return
+        if CorrectionStore(system.home).all():
+            log.warning(
+                "The corrections of %s are not carried over. `ldpt learn --list` gives them.",
+                system.home,
+            )
+        if system.joining and not is_joined_anew:
+            log.warning(
+                "The other translator of %s is not carried over. Join it again with `ldpt tune` "
+                "and --teacher or --dev-drafts.",
+                system.home,
+            )
 
     @property
     def preprocessing(self) -> Preprocessing | None:

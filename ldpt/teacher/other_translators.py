@@ -57,7 +57,9 @@ class OtherTranslators:
     def teacher(self, named: StrPath | None, *, no_teacher: bool) -> JoinedSearch | None:
         """None if the tables translate alone. Only a teacher that is `named` is downloaded."""
         if named and (no_teacher or not self.can_join):
-            raise SettingsError(f"--teacher does not go with --no-teacher, {_TABLES_ONLY}")
+            raise SettingsError(
+                f"--teacher does not go with --no-teacher, --drafts, {_TABLES_ONLY}"
+            )
         if no_teacher or not (named or self.system.joining):
             return None
         joining = self._joining

@@ -145,7 +145,8 @@ class Pipeline:
             choices = [own[min(k, len(own) - 1)] for own in ranked]
             chosen = [choice.words for choice in choices]
             text = _writable(request, restoring.restored(message, chosen, self._typesetter))
-            if all(word.given for words in chosen for word in words or ()):
+            is_drafted = all(word.given for words in chosen for word in words or ())
+            if is_drafted and (any(chosen) or _adds_no_word(request)):
                 text = self._sound_draft(request, message) or text
             objections.append(self._objection(request, request.text, text))
             if not objections[-1]:
@@ -198,6 +199,12 @@ def _forms(request: Request) -> list[Request]:
     """A plain request for each form of the translation."""
     plain = replace(request, context=None, plural=None, singular_forms=(), rare_forms=())
     return [replace(plain, text=text) for text in request.sources]
+
+
+def _adds_no_word(request: Request) -> bool:
+    """Whether a draft may be that of a message without words, which has no links to judge it by."""
+    letters = set(filter(str.isalpha, request.draft or ""))
+    return bool(request.text.strip()) and letters <= set(request.text)
 
 
 def _joined(forms: list[Answer]) -> Answer:

@@ -2,12 +2,16 @@
 
 import shutil
 import subprocess
+from functools import partial
 
 import pytest
 import sacrebleu
 
 import ldpt
 from ldpt.runtime.errors import LdptError
+from ldpt.teacher.joining import Joining, Way
+
+QUICK = {"source": "es", "target": "en", "no_osm": True, "no_tune": True, "threads": 1}
 
 
 def lines(folder, name, count=100):
@@ -66,6 +70,38 @@ def test_a_wrong_number_of_lines_is_refused(taught, demo_corpora, tmp_path):
     with pytest.raises(LdptError, match="drafts of one dev set"):
         ldpt.adapt(demo_corpora / "mix", in_domain=demo_corpora / "seed", dev_drafts=["one"],
                    output=tmp_path / "m", source="es", target="en")  # fmt: skip
+
+
+def test_a_tiny_dev_set_is_refused_before_any_work(demo_corpora, tmp_path, monkeypatch):
+    monkeypatch.setattr("ldpt.api.adapt._build", None)
+    with pytest.raises(LdptError, match="at least 20 usable pairs"):
+        ldpt.adapt(demo_corpora / "mix", in_domain=demo_corpora / "seed", dev=[("uno", "one")],
+                   dev_drafts=["one"], output=tmp_path / "m", source="es", target="en")  # fmt: skip
+
+
+def test_a_line_without_words_takes_no_words_from_a_draft(demo_corpora, tmp_path):
+    pairs, model = dev_of(demo_corpora), tmp_path / "m"
+    ldpt.adapt(pairs, in_domain=pairs[:9], output=model, raw=True, **QUICK)
+    Joining(languages=("es", "en"), with_drafts=Way()).write(model)
+    sources, drafts = ["", "...", "%s", "%s : %d"], ["Stray", "Stray", "Stray %s", "%s: %d"]
+    assert ldpt.translate(sources, config=model, drafts=drafts) == ["", "...", "%s", "%s: %d"]
+
+
+def test_what_a_model_gains_later_is_recorded_or_said_to_stay(demo_corpora, tmp_path, caplog):
+    pairs, model, both = dev_of(demo_corpora), tmp_path / "m", tmp_path / "both"
+    tuning = {"dev_drafts": [e for _, e in pairs[:30]], "rounds": 0, "threads": 1}
+    adapt = partial(ldpt.adapt, pairs[40:], in_domain=pairs[30:40], output=model, **QUICK)
+    adapt()
+    ldpt.tune(pairs[:30], config=model, **tuning)
+    assert "drafts" in ldpt.Model(model).manifest.summary["joining"]
+    ldpt.learn(model, pairs[:1])
+    ldpt.combine([model, model], output=both, threads=1)
+    assert f"The corrections of {model} are not carried over" in caplog.text
+    assert f"The other translator of {model} is not carried over" in caplog.text
+    ldpt.tune(pairs[:30], config=both, **tuning)
+    assert "lacks the word tables" in caplog.text
+    adapt(force=True)
+    assert not (model / "teacher.json").exists()
 
 
 def test_a_model_that_has_seen_no_drafts_says_what_to_run(demo):

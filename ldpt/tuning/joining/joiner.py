@@ -11,7 +11,8 @@ from ldpt.decode.settings import MAX_SENTENCE_WORDS
 from ldpt.domains.seeds import Seeds
 from ldpt.moses.ini import Ini
 from ldpt.runtime.errors import SettingsError
-from ldpt.runtime.files import StrPath
+from ldpt.runtime.files import StrPath, find_file
+from ldpt.runtime.progress import log
 from ldpt.teacher.draft_files import Drafts, read_drafts
 from ldpt.teacher.joining import Joining, Way
 from ldpt.teacher.other_translators import open_teacher, wording_of
@@ -54,6 +55,7 @@ class Joiner:
                 fix = "Give it with --dev, for one domain, and without --no-tune or --tables-only."
                 raise SettingsError("--dev-drafts must be the drafts of one dev set", fix)
             lines = read_drafts(drafts, len(units_of(devs[0], options)), corpus_name(devs[0], 0))
+            _check_enough(len(lines))
         opened = open_teacher(teacher, (options.source, options.target)) if teacher else None
         return cls(options, threads, opened, lines, devs) if opened or lines else None
 
@@ -81,15 +83,18 @@ class Joiner:
     ) -> tuple[Joining, dict[str, Any]]:
         """The best ways for the system with the word tables of `folder`, and their summary."""
         words, threads = WordLinker(folder), self.threads
+        if not find_file(folder / "lex.f2e"):
+            log.warning(
+                "The model lacks the word tables lex.f2e and lex.e2f. So a draft's words are "
+                "linked by place and spelling, and letters that a teacher cannot write go missing."
+            )
         joining = former or self.blank(words, text)
         wording = wording_of(record, joining, words)
         units = [u for own in self.corpora if text for u in units_of(own, self.options)]
         held = HeldOutPassages.of(text or HeldOutText([], []), units, self.drafts, record, wording)
         is_enough, choices = len(held.passages) >= LEAST_PASSAGES, {}
         if self.drafts:
-            if not is_enough:
-                cause = f"--dev-drafts needs a dev set of at least {LEAST_PASSAGES} usable pairs"
-                raise SettingsError(cause, "Give a larger one.")
+            _check_enough(len(held.passages))
             choices["drafts"] = Trials(ini, held, wording, threads).with_drafts()
             joining = replace(joining, with_drafts=choices["drafts"].way)
         if teacher := self.teacher:
@@ -127,6 +132,12 @@ def summary_lines(summary: dict[str, Any]) -> list[str]:
             for label, scores in zip(labels, own["scores"].values(), strict=True)
         ]
     return lines
+
+
+def _check_enough(pairs: int) -> None:
+    if pairs < LEAST_PASSAGES:
+        cause = f"--dev-drafts needs a dev set of at least {LEAST_PASSAGES} usable pairs"
+        raise SettingsError(cause, "Give a larger one.")
 
 
 def _in_words(way: Way, other: str) -> str:
