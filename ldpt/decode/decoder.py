@@ -44,6 +44,7 @@ class Alternatives(NamedTuple):
     estimates: Array  # [options]
     table_values: Array  # [options, scores of the first table]: their logarithms
     is_offer: Array  # [options]
+    copied: Array  # the unknown words, as numbers
 
 
 class Decoder:
@@ -148,6 +149,7 @@ class Decoder:
                 options.model.options["estimate"][own] / size,
                 entries.values[own, table],
                 options.is_offer[own],
+                entries.output_words[entries.offsets[own[entries.paths[own] == COPIED]]],
             )
 
         for rows in batches:

@@ -21,6 +21,7 @@ COUNT, IN_BEST, PLACE, OPTION, SEED, DOMAIN, RELIABLE = range(FIGURES := 7)
 _EVIDENCE_SCORES = 10  # a table of `--scores evidence` has so many
 _SHARPNESS = 5.0  # turns model scores into probabilities
 _LEAST_OPTION = 0.01
+_NO_WORD = "qxqxq"  # takes the place of an unknown word, which the teacher is not pushed to copy
 
 
 class Expected(NamedTuple):
@@ -47,7 +48,7 @@ def expected_ngrams(
         for root, (_, own) in enumerate(sentences)
         for place, (mask, text) in sorted(own.items())
     ]
-    letters, cuts = vocabulary.fold([*spelt, *(mask[3] for mask in masks)])
+    letters, cuts = vocabulary.fold([*spelt, *(mask[3] for mask in masks), _NO_WORD])
     stand_ins = np.array([(*m[:3], len(spelt) + k) for k, m in enumerate(masks)]).reshape(-1, 4)
     ends = np.cumsum([len(own.words) for own, _ in sentences])
     strings = []
@@ -55,6 +56,7 @@ def expected_ngrams(
         figures, starts = _figures(own), np.append(0 * own.totals, own.spans[:, 0]).astype(np.int64)
         own_masks = np.ascontiguousarray(stand_ins[stand_ins[:, 0] == root, 1:], np.int64)
         _put_stand_ins(words, own.cuts, starts, own_masks)
+        words[np.isin(own.words, own.copied) & (words < len(spelt))] = len(spelt) + len(masks)
         strings.append((words, own.cuts, figures))
     sizes = [
         np.diff(np.append(0, np.cumsum(2 * np.diff(cuts)[words] + 1))[own])[figures.any(axis=1)] + 4

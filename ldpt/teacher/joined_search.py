@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from ldpt.decode.decoder import Decoder
@@ -17,6 +18,8 @@ from ldpt.teacher.wording import Passage, Wording
 
 if TYPE_CHECKING:
     from ldpt.teacher.pretrained import Teacher
+
+_LONG_PHRASE = 3  # source words, on average
 
 
 @dataclass(frozen=True)
@@ -58,17 +61,13 @@ class JoinedSearch:
             for own in drafts
         ]
         kept = [
-            [
-                d.translation
-                for d in own
-                if len(passage.words) > way.longest and _may_stand(d, passage)
-            ]
+            [d.translation for d in own if _may_stand(d, passage)]
             for passage, own in zip(passages, drafts, strict=True)
         ]
+        is_searched = [bool(way.longest or not whole) for whole in kept]
         searches = [
             replace(search, offers=offers)
-            for passage, own, is_done in zip(passages, drafts, kept, strict=True)
-            if not is_done
+            for passage, own in compress(zip(passages, drafts, strict=True), is_searched)
             for offers in [trusted(list(own[0].phrases()), way.trust) if own else ()]
             for search in passage.searches
         ]
@@ -76,13 +75,19 @@ class JoinedSearch:
         if searches:
             with self.decoder(searches) as decoder:
                 found = iter(decoder.aligned_translations(1))
-        return [
-            (whole if k == 0 else [])
-            if whole
-            else [own[0].spelt(t) if own else t for t in next(found)]
-            for passage, own, whole in zip(passages, drafts, kept, strict=True)
-            for k in range(len(passage.searches))
-        ]
+        chosen: list[list[Translation]] = []
+        for passage, own, whole, has_ours in zip(passages, drafts, kept, is_searched, strict=True):
+            ours = [next(found) if has_ours else [] for _ in passage.searches]
+            if whole and not (ours[0] and prevails(ours[0][0], len(passage.words), way.longest)):
+                chosen += [whole, *[[]] * (len(ours) - 1)]
+            else:
+                chosen += [[own[0].spelt(t) if own else t for t in best] for best in ours]
+        return chosen
+
+
+def prevails(ours: Translation, words: int, longest: int) -> bool:
+    """Whether our translation is preferred to a draft: it is short, or has few seams to break."""
+    return bool(ours.phrases) and (words <= longest or words >= _LONG_PHRASE * len(ours.phrases))
 
 
 def _may_stand(draft: Draft, passage: Passage) -> bool:

@@ -19,8 +19,8 @@ _VERSION = 1
 class Way:
     """One way to translate with another translator, which the tables may `push`.
 
-    Our search translates the passages of up to `longest` words, with the draft's phrases among its
-    options. Of a longer passage the draft stands.
+    Unless `longest` is 0, our search translates too, with the draft's phrases among its options.
+    Its translation is taken if the passage has up to so many words, or if its phrases are long.
     """
 
     longest: int = 0
@@ -44,6 +44,7 @@ class Joining:
     teacher: str | None = None  # a folder, or a name on the hub
     revision: str | None = None  # on the hub
     steering: dict[str, Any] | None = None  # the weights of its network
+    quotes: dict[str, str] = field(default_factory=dict)  # the domain's, for each of a source
     case: str = "keep"  # these two describe tokens that ldpt did not make
     escape: bool = False
 

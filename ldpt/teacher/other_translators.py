@@ -44,7 +44,7 @@ def wording_of(record: Preprocessing | None, joining: Joining, words: WordLinker
         record = Preprocessing(
             source=source, target=target, case=joining.case, escape=joining.escape
         )
-    return Wording(replace(record, version=RAW_VERSION), words)
+    return Wording(replace(record, version=RAW_VERSION), words, joining.quotes)
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,8 @@ class WordLinker:
             scores[f_place, e_place] = 1e3
         kinds = np.zeros(scores.shape, np.int8)
         _link(scores, kinds, np.zeros(len(source), np.int64), np.zeros(len(target), np.int64))
-        letters = [np.array(list(map(len, side))) for side in sides]
+        known = self._tables[0][0]  # other words say little about a draft
+        letters = [np.array([len(w) if w in known else 1 for w in side]) for side in sides]
         is_sure = (kinds == KNOWN) & (scores > 10 * _WEAKEST)
         shares = (
             own @ is_sure.any(axis=1 - k) / max(own.sum(), 1) for k, own in enumerate(letters)

@@ -1,8 +1,8 @@
 """Our tokens to the plain text that another translator reads, and its text back to our tokens."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -55,6 +55,7 @@ class Wording:
 
     form: Preprocessing
     table: WordLinker
+    quotes: Mapping[str, str] = field(default_factory=dict)  # the domain's, for each of a source
 
     def prompts(self, passage: Passage, teacher: "Teacher") -> list[Prompt]:
         """A prompt for each sentence, as a translator of sentences drops any further one."""
@@ -148,6 +149,9 @@ class Wording:
             for side in (passage.words, words)
         )
         quotes = dict(zip(theirs, own, strict=True)) if len(own) == len(theirs) else {}
+        for e, f in () if len(quotes) % 2 else quotes.items():
+            words[e] = self.quotes.get(passage.words[f], words[e])
+            spellings[e] = spellings[e] if passage.segment else f" {words[e]}"
         links = self.table.links(passage.words, words, masks | quotes)
         return Draft(words, spellings, links, is_whole and ordered == sorted(ordered))
 

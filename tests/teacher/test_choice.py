@@ -1,5 +1,6 @@
 """Choosing among ways of joining, from their translations."""
 
+from ldpt.decode.sentence import Translation
 from ldpt.teacher.joining import Way
 from ldpt.tuning.joining.choice import Judge, Trial
 
@@ -10,7 +11,8 @@ JUDGE = Judge([20] * 80, REFERENCES)
 def trial(way, wrong):
     """Sentence k has its last wrong(k) words wrong."""
     found = [r[: 20 - wrong(k)] + ["no"] * wrong(k) for k, r in enumerate(REFERENCES)]
-    return Trial(way, found, [way.longest >= 20 or not way.is_used] * 80)
+    phrases = [(0, k, k + 1, k, k + 1) for k in range(20) if way.longest >= 20 or not way.is_used]
+    return Trial(way, [Translation(words, [], [], 0, phrases=phrases) for words in found])
 
 
 TABLES, TEACHER = trial(Way(is_used=False), lambda _: 12), trial(Way(), lambda _: 8)

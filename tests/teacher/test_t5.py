@@ -66,6 +66,12 @@ def test_the_tables_bring_their_terms(model, tmp_path):
     assert "Wagen" in translator.translate(["Where is my car?"])[0]
 
 
+def test_the_teacher_is_not_pushed_to_copy_unknown_words(model, tmp_path):
+    pushed = with_way(model, tmp_path / "pushed", Way(push=GENTLE._replace(domain=3.0)))
+    found = ldpt.translate(["He said hello twice to me."], config=pushed)[0]
+    assert "sagte" in found and "twice" not in found
+
+
 def test_all_that_holds_without_a_teacher_holds_with_one(model, tmp_path):
     steered = with_way(model, tmp_path / "steered", Way(push=GENTLE))
     others = [NOVEL, "The opening is too narrow for %s.", "Delete {name} and 3 <b>files</b>?"]
@@ -76,6 +82,8 @@ def test_all_that_holds_without_a_teacher_holds_with_one(model, tmp_path):
     translator = ldpt.Translator(steered, threads=1)
     assert [translator.translate([text])[0] for text in others] == together
     assert " '%s' " in translator.translate(["Could not load tags file '%s'."])[0]
+    replace(Joining.read(steered / "teacher.json"), quotes={"&apos;": "&quot;"}).write(steered)
+    assert "'" not in ldpt.translate(["Could not load tags file '%s'."], config=steered)[0]
     assert "would" in ldpt.translate([NOVEL], config=steered, no_teacher=True)[0]
 
     (tmp_path / "terms.csv").write_text("en,de\nlabel,Schild\n")

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ldpt.decode.sentence import Translation
+from ldpt.teacher.joined_search import prevails
 from ldpt.teacher.joining import Way
 from ldpt.text.escapes import unescaped
 from ldpt.text.tokeniser import standard_spelling
@@ -22,8 +24,7 @@ class Trial:
     """A way, and its translations of the held-out passages."""
 
     way: Way
-    translations: list[list[str]]
-    is_searched: list[bool]  # False where a draft stands
+    translations: list[Translation]  # a draft that stands has no phrases
 
 
 class Judge:
@@ -35,7 +36,7 @@ class Judge:
 
     def scores(self, trial: Trial, rows: slice = slice(None)) -> dict[str, float]:
         text = HeldOutText([], self._references[rows])
-        return text.scores(list(map(_levelled, trial.translations[rows])))
+        return text.scores([_levelled(own.words) for own in trial.translations[rows]])
 
     def best(self, parents: Sequence[Trial], others: Sequence[Trial]) -> Trial:
         """The best of those that are behind no parent by either measure, or else least behind."""
@@ -50,9 +51,10 @@ class Judge:
         return trials[np.lexsort((-merits, lags))[0]]
 
     def _risk(self, trial: Trial) -> float:
-        """The share of the words that are in longer passages which our search writes."""
-        risky = self._lengths * (self._lengths > SAFE_WORDS)
-        return float(risky @ trial.is_searched / self._lengths.sum())
+        """The share of the words in long passages that our search pieces from short phrases."""
+        pairs = zip(trial.translations, self._lengths.tolist(), strict=True)
+        risky = (n for own, n in pairs if own.phrases and not prevails(own, n, SAFE_WORDS))
+        return sum(risky) / int(self._lengths.sum())
 
 
 def _levelled(words: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """The held-out text as another translator must see it: with its case, blanks and placeholders."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +12,9 @@ from ldpt.corpus.stored_units import UnitReader
 from ldpt.decode.n_best import tokens
 from ldpt.teacher.drafts import Draft
 from ldpt.teacher.wording import Passage, Wording
+from ldpt.text.escapes import unescaped
 from ldpt.text.preprocessing import Preprocessing
+from ldpt.text.typography import QUOTES
 from ldpt.translation.passages import PassageCutter
 from ldpt.translation.requests import Request
 from ldpt.tuning.dev_set import HeldOutText
@@ -56,6 +59,18 @@ class HeldOutPassages:
                     found.passages.append(passage._replace(draft=drafted.draft if drafts else None))
                     found.references.append(reference)
         return found
+
+    @property
+    def quotes(self) -> dict[str, str]:
+        """For each quote of the sources, the one that most references have in its place."""
+        counts = Counter(
+            pair
+            for passage, reference in zip(self.passages, self.references, strict=True)
+            for f, e in reference.translation.alignment
+            for pair in [(passage.words[f], reference.words[e])]
+            if set(QUOTES).issuperset(map(unescaped, pair))
+        )
+        return dict(pair for pair, _ in reversed(counts.most_common()))
 
     def sample(self, words: int) -> "HeldOutPassages":
         """An even sample of about so many source words, if there are more."""

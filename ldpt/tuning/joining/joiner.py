@@ -88,10 +88,12 @@ class Joiner:
                 "The model lacks the word tables lex.f2e and lex.e2f. So a draft's words are "
                 "linked by place and spelling, and letters that a teacher cannot write go missing."
             )
-        joining = former or self.blank(words, text)
+        joining = replace(former, quotes={}) if former else self.blank(words, text)
         wording = wording_of(record, joining, words)
         units = [u for own in self.corpora if text for u in units_of(own, self.options)]
         held = HeldOutPassages.of(text or HeldOutText([], []), units, self.drafts, record, wording)
+        joining = replace(joining, quotes=held.quotes)
+        wording = replace(wording, quotes=joining.quotes)
         is_enough, choices = len(held.passages) >= LEAST_PASSAGES, {}
         if self.drafts:
             _check_enough(len(held.passages))
@@ -146,4 +148,5 @@ def _in_words(way: Way, other: str) -> str:
     writer = f"{other}, steered by the tables" if any(way.push) else other
     if way.longest == MAX_SENTENCE_WORDS:
         return f"our search, with the phrases of {writer}"
-    return writer + f"; our search joins in for up to {way.longest} words" * bool(way.longest)
+    joins = f"; our search joins in for up to {way.longest} words, or with long phrases"
+    return writer + joins * bool(way.longest)

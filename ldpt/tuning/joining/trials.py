@@ -18,7 +18,7 @@ from ldpt.decode.settings import MAX_SENTENCE_WORDS, TUNING_STACK
 from ldpt.moses.ini import Ini
 from ldpt.runtime.progress import log
 from ldpt.teacher.drafts import Draft, Trust
-from ldpt.teacher.joined_search import JoinedSearch
+from ldpt.teacher.joined_search import JoinedSearch, prevails
 from ldpt.teacher.joining import Way
 from ldpt.teacher.steering import Push, SteeringNetwork
 from ldpt.teacher.teacher_drafts import Lesson
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from ldpt.teacher.pretrained import Teacher
 
 GENTLE, FITTED = Push(seed=0.25, domain=0.15), Push(fitted=1.0)
-_TRUSTS = Trust(), Trust(0.3, 0.0, 0.3), Trust(0.05, 0.15, 0.1)
+_TRUSTS = Trust(), Trust(0.05, 0.15, 0.1)
 _LONGEST = SAFE_WORDS, 5, 8, MAX_SENTENCE_WORDS
 _STRAY = 0.01  # the share of the words of misplaced drafts that may pass for the right ones
 _GUARD_COST = 0.1  # in BLEU or chrF: the most that the guard against them may cost
@@ -102,8 +102,7 @@ class Trials:
 
         def trial(way: Way, drafts: _Drafts) -> Trial:
             found = replace(search, way=way).joined(self._text.passages, drafts)
-            best = [own[0] if own else Translation([], [], [], 0) for own in found]
-            return Trial(way, [own.words for own in best], [own.score != 0 for own in best])
+            return Trial(way, [own[0] if own else Translation([], [], [], 0) for own in found])
 
         tables, alone = trial(Way(is_used=False), plain), trial(Way(), plain)
         others = [trial(way, drafts) for way, drafts in written.items()]
@@ -120,12 +119,9 @@ class Trials:
         return Choice(chosen.way, {name: self._judge.scores(own) for name, own in named.items()})
 
     def _mixed(self, joined: Trial, standing: Trial, longest: int) -> Trial:
-        own = [joined if length <= longest else standing for length in self._lengths]
-        return Trial(
-            replace(joined.way, longest=longest),
-            [trial.translations[k] for k, trial in enumerate(own)],
-            [trial.is_searched[k] for k, trial in enumerate(own)],
-        )
+        both = zip(joined.translations, standing.translations, self._lengths, strict=True)
+        taken = [ours if prevails(ours, n, longest) else draft for ours, draft, n in both]
+        return Trial(replace(joined.way, longest=longest), taken)
 
     def _search(self, drafts: Sequence[_Drafts]) -> JoinedSearch:
         """A search that has loaded what the passages and all these drafts need."""
