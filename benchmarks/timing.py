@@ -7,10 +7,11 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
-_POLL_SECONDS = 0.01
+_POLL_SECONDS = 0.25  # more often would take time from the command
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +29,11 @@ def cost(command: Sequence[str | Path], folder: Path = Path()) -> Cost:
     with tempfile.TemporaryFile("w+") as said:
         started = time.perf_counter()
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=said)
-        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-            most = max(most, shutil.disk_usage(folder).used)
-            time.sleep(_POLL_SECONDS)
+        with ThreadPoolExecutor(1) as pool:
+            waiting = pool.submit(os.wait4, process.pid, 0)
+            while not wait([waiting], _POLL_SECONDS).done:
+                most = max(most, shutil.disk_usage(folder).used)
+        ended = waiting.result()
         seconds, usage = time.perf_counter() - started, ended[2]
         process.returncode = os.waitstatus_to_exitcode(ended[1])
         if process.returncode:

@@ -30,7 +30,9 @@ def line_order() -> "pl.Expr":
     return pl.concat_str("source", pl.lit(" ||| "), "target", pl.lit(" ||| "))
 
 
-def write_part(part: "pl.DataFrame | pa.Table", folder: Path, number: int) -> Path:
+def write_part(
+    part: "pl.DataFrame | pa.Table", folder: Path, number: int, *, tight: bool = False
+) -> Path:
     """Store these rows as the part `number` of the table in `folder`, and return its path."""
     table, path = as_arrow(part), folder / f"part-{number:06}.parquet"
     with atomic_file(path) as draft:
@@ -39,7 +41,7 @@ def write_part(part: "pl.DataFrame | pa.Table", folder: Path, number: int) -> Pa
             draft,
             row_group_size=BATCH_ROWS,
             compression="zstd",
-            compression_level=1,
+            compression_level=3 if tight else 1,
             use_dictionary=_FEW_VALUES,
             column_encoding={n: "DELTA_BYTE_ARRAY" for n in _SORTED if n in table.column_names},
             write_batch_size=BATCH_ROWS // 8,
@@ -54,11 +56,13 @@ def part_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("part-*.parquet"))
 
 
-def compressed_lines(part: "pl.DataFrame | pa.Table", layout: LineLayout) -> bytes:
+def compressed_lines(
+    part: "pl.DataFrame | pa.Table", layout: LineLayout, *, tight: bool = False
+) -> bytes:
     """Print these rows as Moses lines, in gzip members that can be appended to a .gz file."""
     table = as_arrow(part)
     batches = (table.slice(start, BATCH_ROWS) for start in range(0, len(table) or 1, BATCH_ROWS))
-    return b"".join(gzip_member(format_lines(batch, layout)) for batch in batches)
+    return b"".join(gzip_member(format_lines(batch, layout), tight=tight) for batch in batches)
 
 
 def write_text(job: Job, folder: Path, layout: LineLayout, output: Path) -> None:

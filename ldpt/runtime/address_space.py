@@ -18,7 +18,7 @@ def spare_address_space() -> None:
     if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
         for option in (_M_TRIM_THRESHOLD, _M_TOP_PAD):
             _call_glibc("mallopt", option, _HEAP)
-        _call_glibc("mallopt", _M_MMAP_THRESHOLD, _HEAP // 2)
+        _call_glibc("mallopt", _M_MMAP_THRESHOLD, _HEAP // 8)
         return
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

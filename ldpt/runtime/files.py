@@ -29,9 +29,16 @@ def find_file(path: StrPath) -> Path | None:
     return next((file for file in candidates if file.exists() and not file.is_dir()), None)
 
 
-def gzip_member(data: bytes | memoryview) -> bytes:
-    """Compress to one gzip member without a time stamp. Members joined are a valid .gz file."""
+def gzip_member(data: bytes | memoryview, *, tight: bool = False) -> bytes:
+    """Compress to one gzip member without a time stamp. Members joined are a valid .gz file.
+
+    With `tight`, a table comes out a seventh smaller, and takes three times as long.
+    """
     from isal import isal_zlib
+    from zlib_ng import zlib_ng
+
+    if tight:
+        return zlib_ng.compress(data, 3, wbits=31)
 
     # ISA-L's fast loop must not see the first bytes: its output would then depend on addresses.
     stream, view = isal_zlib.compressobj(1, wbits=31), memoryview(data)

@@ -162,8 +162,11 @@ def _write_partition(
     """
     phrases, reordering = score_partition(work, words, smoothing, partition)
     parts, files = {"phrases": phrases, "reordering": reordering}, Inventory()
+    tight = work.index.is_large
     for name, part in parts.items():
         if part is not None:
-            path = write_part(part, model / "store" / name, partition)
+            path = write_part(part, model / "store" / name, partition, tight=tight)
             files[path.relative_to(model).as_posix()] = file_record(path)
-    return files, [compressed_lines(parts[table.name], table.layout) for table in printed]
+    return files, [
+        compressed_lines(parts[table.name], table.layout, tight=tight) for table in printed
+    ]

@@ -69,7 +69,7 @@ class PhraseIndex:
 
     @property
     def is_large(self) -> bool:
-        """Whether its disk is worth more than the time that it would save a resumed run."""
+        """Whether disk counts for more than time, in compressing tables and in resuming a run."""
         return self.partitions >= _LARGE
 
     def file(self, stage: str, number: int) -> Path:

@@ -9,6 +9,7 @@ import sys
 
 import faults
 import pytest
+from moses_text import text
 
 import ldpt
 
@@ -97,8 +98,10 @@ def test_a_large_index_goes_as_the_tables_come_and_a_resumed_run_builds_it_again
         faults.adapt(corpora, tmp_path / "model")
     assert not [*tmp_path.glob(".*.work/*/sources/*"), *tmp_path.glob(".*.work/*/targets/*")]
     with faults.at_step() as steps:
-        assert faults.adapt(corpora, tmp_path / "model") == undisturbed.contents
+        faults.adapt(corpora, tmp_path / "model")
     assert "extracted" in steps and "em" not in steps
+    tight, usual = (model / "phrase-table.gz" for model in (tmp_path / "model", undisturbed.path))
+    assert text(tight) == text(usual) and tight.stat().st_size < usual.stat().st_size
 
 
 @pytest.mark.parametrize(
