@@ -31,7 +31,11 @@ def side_by_side(networks: Sequence[Network], names: Sequence[str]) -> Network:
         )
     shares = torch.cat([network.shares for network in networks]) / len(networks)
     fused = Network.of(networks[0].vocabulary, networks[0].activation, towers, shares)
-    return replace(fused, unknown_penalty=max(network.unknown_penalty for network in networks))
+    return replace(
+        fused,
+        unknown_penalty=max(network.unknown_penalty for network in networks),
+        is_pretrained=any(network.is_pretrained for network in networks),
+    )
 
 
 def under_one_vocabulary(networks: Sequence[Network], names: Sequence[str]) -> list[Network]:
@@ -39,13 +43,9 @@ def under_one_vocabulary(networks: Sequence[Network], names: Sequence[str]) -> l
     vocabularies = [network.vocabulary for network in networks]
     for vocabulary, name in zip(vocabularies[1:], names[1:], strict=True):
         _check_fit(vocabularies[0], vocabulary, f"{names[0]} and {name}")
-    union = replace(
-        vocabularies[0],
-        source=WordList.union([vocabulary.source for vocabulary in vocabularies]),
-        target=WordList.union([vocabulary.target for vocabulary in vocabularies]),
-    )
+    union = JointVocabulary.union(vocabularies)
     return [
-        network if network.vocabulary == union else _under(network, union) for network in networks
+        network if network.vocabulary == union else under(network, union) for network in networks
     ]
 
 
@@ -73,7 +73,7 @@ def _overlap(words: WordList, others: WordList) -> float:
     return len(shared) / len(commonest) if commonest else 1.0
 
 
-def _under(network: Network, union: JointVocabulary) -> Network:
+def under(network: Network, union: JointVocabulary) -> Network:
     """A network over a larger vocabulary. Its new words share its unknown word's probability."""
     own, device = network.vocabulary, network.shares.device
     targets = torch.from_numpy(own.target.ids(union.target.known)).to(device)

@@ -9,10 +9,12 @@ import torch
 
 from ldpt.nnjm import scoring
 from ldpt.nnjm.devices import ProcessGroup
+from ldpt.nnjm.encoder import Encoder
 from ldpt.nnjm.examples import Examples
 from ldpt.nnjm.network import Network, Tower
 from ldpt.nnjm.settings import Shape
 from ldpt.nnjm.training import Trainer, TrainingTask
+from ldpt.nnjm.word_vectors import started_from
 
 
 class FinishedModel(NamedTuple):
@@ -34,12 +36,13 @@ class FinishedModel(NamedTuple):
         return ", ".join(parts)
 
 
-def untrained(task: TrainingTask, shape: Shape) -> Network:
+def untrained(task: TrainingTask, shape: Shape, encoder: Encoder | None = None) -> Network:
     """A network of one new tower, which predicts the unigram distribution of the task's text."""
     vocabulary, unigram = task.examples.vocabulary, scoring.unigram(task.examples)
     tower = Tower.untrained(vocabulary, shape, unigram, task.settings.random_seed)
     network = Network.of(vocabulary, "rectifier", (tower,))
-    return replace(network, unknown_penalty=shape.unknown_penalty)
+    network = replace(network, unknown_penalty=shape.unknown_penalty)
+    return started_from(network, encoder) if encoder else network
 
 
 def trained(

@@ -80,6 +80,7 @@ class Network:
     # An unknown word has only a part of its class's probability. The decoder takes this from its
     # value; training and perplexity, which predict the class, do not.
     unknown_penalty: float = 0.0
+    is_pretrained: bool = False  # its words began as pretrained vectors, so training spares them
 
     @classmethod
     def of(

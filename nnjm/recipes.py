@@ -1,15 +1,16 @@
 """The joint models that `ldpt adapt --nnjm` trains for one domain, from its seed and the mix.
 
-The default recipe trains one tower on the seed and one on all text, weighted by relevance. It then
-fine-tunes the second and fuses the two, both on the seed and the most relevant pairs of the mix,
-and the caller keeps the better result. The preset `paper` is NFM-I as Durrani et al. 2016 train it:
-a tower of the seed and one of the unweighted mix, fused on the seed.
+The default recipe trains a tower on all text, weighted by relevance, and fine-tunes it on the seed
+and the most relevant pairs of the mix. Its fusion sets a tower of the mix beside that one. The
+preset `paper` is NFM-I as Durrani et al. 2016 train it: a tower of the seed and one of the
+unweighted mix, fused on the seed.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 from ldpt.nnjm import methods, scoring
 from ldpt.nnjm.defaults import JointOptions
 from ldpt.nnjm.devices import ProcessGroup
+from ldpt.nnjm.encoder import Encoder
 from ldpt.nnjm.examples import (
     DeviceBitext,
     Examples,
@@ -35,6 +37,7 @@ from ldpt.runtime.progress import log
 _EPOCH_PAIRS = 1_000_000  # Durrani et al. 2016 gained nothing from more (footnote 6)
 _REPLAY = 2  # the most words of the mix in fine-tuning and fusion, for each word of the seed
 _STOPPING_WORDS = 6_000  # of the dev set; on a CPU, all of it can cost more than an epoch
+_OUT_EPOCHS, _FUSION_EPOCHS = 2, 3  # the most; beside a fine-tuned tower, more gain little
 
 _Weights = NDArray[np.float64]
 
@@ -47,85 +50,115 @@ class DomainText(NamedTuple):
     mix: _Weights  # each pair's relevance to the domain, up to 1
 
 
-class RecipeResult(NamedTuple):
-    """All models of a recipe by name, the narrowest first among those that may be kept."""
+@dataclass(frozen=True)
+class Recipe:
+    """The steps of `options.preset`. `checkpoint` gives the file for each model's name."""
 
-    towers: dict[str, FinishedModel]
-    candidates: dict[str, FinishedModel]
-    shape: Shape
-    training: Training  # of the tower that saw the mix
+    text: DeviceBitext
+    domain: DomainText
+    options: JointOptions
+    encoder: Encoder | None
+    group: ProcessGroup
+    checkpoint: Callable[[str], Path]
 
+    @property
+    def shape(self) -> Shape:
+        return self.options.shape(self.text.workload(self._general))
 
-def train_for_domain(
-    text: DeviceBitext,
-    domain: DomainText,
-    options: JointOptions,
-    group: ProcessGroup,
-    checkpoint: Callable[[str], Path],
-) -> RecipeResult:
-    """Run the recipe of `options.preset`. `checkpoint` gives the file for each model's name."""
-    is_paper = options.preset == "paper"
-    if is_paper:
-        first, second = _limited((domain.mix > 0).astype(float)), domain.seed
-    else:
+    @property
+    def training(self) -> Training:
+        """The settings of the general tower."""
+        return self.options.training(self.text.workload(self._general))
+
+    def models(self) -> dict[str, FinishedModel]:
+        """Run the steps. The last model is the result."""
+        general = self.general()
+        if not self._is_paper:
+            return {"mix": general, "fine-tuning": self.fine_tuned(general.networks[0])}
+        towers = {"in-domain": self.second_tower(), "mix": general}
+        return towers | {"fusion": self.fused([tower.networks[0] for tower in towers.values()])}
+
+    def general(self) -> FinishedModel:
+        """A tower of all text; under `paper`, of the mix."""
+        return self._train("mix", self._general, self.training)
+
+    def fine_tuned(self, general: Network) -> FinishedModel:
+        return self._train("fine-tuning", self._relevant, self._further, general)
+
+    def second_tower(self) -> FinishedModel:
+        """What the first is fused with: a broad tower of the mix; under `paper`, the seed's."""
+        if self._is_paper:
+            seed = self.domain.seed
+            return self._train("in-domain", seed, self.options.training(self.text.workload(seed)))
+        settings = _at_most(self.training, _OUT_EPOCHS)
+        settings = replace(settings, random_seed=settings.random_seed + 1)
+        return self._train("out-of-domain", _limited(self.domain.mix**0.25), settings)
+
+    def fused(self, towers: list[Network], *, output_only: bool = False) -> FinishedModel:
+        """NFM-I, or with `output_only` NFM-II."""
+        settings = self._further if self._is_paper else _at_most(self._further, _FUSION_EPOCHS)
+        both = side_by_side(towers, ["one tower", "the other"])
+        return self._train("fusion", self._relevant, settings, both, output_only=output_only)
+
+    @property
+    def _is_paper(self) -> bool:
+        return self.options.preset == "paper"
+
+    @cached_property
+    def _general(self) -> _Weights:
+        if self._is_paper:
+            return _limited((self.domain.mix > 0).astype(float))
         # The root keeps more of the mix than the tables do: the network needs the general text.
-        first, second = _limited(np.sqrt(domain.mix)) + domain.seed, _with_replay(text, domain)
-    shape, training = options.shape(text.workload(first)), options.training(text.workload(first))
-    if is_paper:
-        rows = np.flatnonzero(domain.seed)
-        vocabulary = seed_vocabulary(text.bitext, range(rows[0], rows[-1] + 1), shape)
-    else:
-        vocabulary = weighted_vocabulary(text.bitext, domain.mix + domain.seed, shape)
-    steps = _Steps(text, vocabulary, shape, domain.dev, group, checkpoint)
-    further, candidates = options.second_training(text.workload(second)), {}
+        return _limited(np.sqrt(self.domain.mix)) + self.domain.seed
 
-    mix = steps.train("mix", first, training)
-    if not is_paper:
-        candidates["fine-tuning"] = steps.train("fine-tuning", second, further, mix.networks[0])
-    seed = steps.train("in-domain", domain.seed, options.training(text.workload(domain.seed)))
-    towers = {"in-domain": seed, "mix": mix}
-    both = side_by_side([tower.networks[0] for tower in towers.values()], [*towers])
-    candidates["fusion"] = steps.train("fusion", second, further, both)
-    return RecipeResult(towers, candidates, shape, training)
+    @cached_property
+    def _relevant(self) -> _Weights:
+        """The seed and the mix's most relevant pairs, without which a small seed is memorised."""
+        seed, replayed = self.domain.seed, np.square(self.domain.mix)
+        most = 0 if self._is_paper else _REPLAY * self.text.workload(seed).words
+        return seed + replayed * min(1.0, most / max(self.text.workload(replayed).words, 1))
+
+    @property
+    def _further(self) -> Training:
+        return self.options.second_training(self.text.workload(self._relevant))
+
+    @cached_property
+    def _vocabulary(self) -> JointVocabulary:
+        bitext, rows = self.text.bitext, np.flatnonzero(self.domain.seed)
+        if self._is_paper:
+            return seed_vocabulary(bitext, range(rows[0], rows[-1] + 1), self.shape)
+        return weighted_vocabulary(bitext, self.domain.mix + self.domain.seed, self.shape)
+
+    def _train(
+        self,
+        name: str,
+        weights: _Weights,
+        settings: Training,
+        start: Network | None = None,
+        *,
+        output_only: bool = False,
+    ) -> FinishedModel:
+        """Train a new tower, or else `start` further."""
+        log.info("Training the joint model %s.", name)
+        text, vocabulary, dev = self.text, self._vocabulary, self.domain.dev
+        words, on_gpu = text.workload(dev)
+        share = 1.0 if on_gpu else min(1.0, _STOPPING_WORDS / words)
+        sample = Examples(text, vocabulary, dev * share)
+        examples = training_examples(text, vocabulary, weights)
+        task = TrainingTask(
+            examples=examples, dev=sample, settings=settings, output_only=output_only
+        )
+        network = start or methods.untrained(task, self.shape, self.encoder)
+        network, history = methods.best_epoch(network, task, self.group, self.checkpoint(name))
+        network = scoring.normalised(network, sample)
+        model = methods.finished([network], (1.0,), Examples(text, vocabulary, dev), history)
+        log.info("  %s", model)
+        return model
 
 
 def _limited(weights: _Weights) -> _Weights:
     return weights * min(1.0, _EPOCH_PAIRS / max(weights.sum(), 1))
 
 
-def _with_replay(text: DeviceBitext, domain: DomainText) -> _Weights:
-    """The seed and the most relevant pairs of the mix, without which a small seed is memorised."""
-    replayed = np.square(domain.mix)
-    most = _REPLAY * text.workload(domain.seed).words
-    return domain.seed + replayed * min(1.0, most / max(text.workload(replayed).words, 1))
-
-
-@dataclass(frozen=True, slots=True)
-class _Steps:
-    """What the trainings of one recipe have in common."""
-
-    text: DeviceBitext
-    vocabulary: JointVocabulary
-    shape: Shape
-    dev: _Weights
-    group: ProcessGroup
-    checkpoint: Callable[[str], Path]
-
-    def train(
-        self, name: str, weights: NDArray[Any], settings: Training, start: Network | None = None
-    ) -> FinishedModel:
-        """Train a new tower, or else `start` further. Only the latter is normalised."""
-        log.info("Training the joint model %s.", name)
-        words, on_gpu = self.text.workload(self.dev)
-        share = 1.0 if on_gpu else min(1.0, _STOPPING_WORDS / words)
-        sample = Examples(self.text, self.vocabulary, self.dev * share)
-        examples = training_examples(self.text, self.vocabulary, weights)
-        task = TrainingTask(examples=examples, dev=sample, settings=settings)
-        network = start or methods.untrained(task, self.shape)
-        network, history = methods.best_epoch(network, task, self.group, self.checkpoint(name))
-        if start is not None:
-            network = scoring.normalised(network, sample)
-        dev = Examples(self.text, self.vocabulary, self.dev)
-        model = methods.finished([network], (1.0,), dev, history)
-        log.info("  %s", model)
-        return model
+def _at_most(settings: Training, epochs: int) -> Training:
+    return replace(settings, epochs=min(settings.epochs, epochs))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from ldpt.runtime.errors import SettingsError, check_choice
+from ldpt.runtime.files import StrPath
 
 PRESETS = ("default", "paper")
 LOSSES = ("nce", "softmax")
@@ -18,7 +19,7 @@ UNSEEN_CLASSES = ("unk", "unk_o")
 # penalty to pay for the model's cost per word, it picks the longest. This bonus cancels that cost.
 WORD_BONUS = 2.0
 # The settings that `ldpt adapt` offers as --nnjm-NAME.
-ADAPT_OPTIONS = ("preset", "embedding", "hidden", "epochs", "learning_rate", "device")
+ADAPT_OPTIONS = ("preset", "vectors", "embedding", "hidden", "epochs", "learning_rate", "device")
 
 
 class ShapeKeywords(TypedDict, total=False):
@@ -37,6 +38,7 @@ class TrainingKeywords(TypedDict, total=False):
     """The keywords of every function that trains (see `Training`). None is the preset's value."""
 
     preset: str
+    vectors: StrPath | None  # a pretrained encoder: a folder, or a name on the Hugging Face hub
     epochs: int | None
     patience: int | None
     batch_size: int | None

@@ -53,12 +53,13 @@ class StoredModel:
             for n, network in enumerate(self.networks)
             for name, tensor in network.copied().tensors().items()  # one model may be given twice
         }
-        penalties = {
-            f"{n}.unknown_penalty": torch.tensor(network.unknown_penalty)
+        scalars = {
+            f"{n}.{name}": torch.tensor(float(value))
             for n, network in enumerate(self.networks)
-            if network.unknown_penalty
+            for name in ("unknown_penalty", "is_pretrained")
+            if (value := getattr(network, name))
         }
-        write_tensors(tensors | penalties, folder / WEIGHTS, None)
+        write_tensors(tensors | scalars, folder / WEIGHTS, None)
         vocabulary = json.dumps(asdict(self.networks[0].vocabulary), ensure_ascii=False)
         (folder / VOCABULARY).write_bytes(vocabulary.encode() + b"\n")
         described = {
@@ -115,5 +116,9 @@ def _network(
     ):
         raise ValueError(f"{WEIGHTS} does not fit {VOCABULARY}")
     network = Network.of(vocabulary, activation, built, tensors["shares"])
-    penalty = float(tensors.get("unknown_penalty", 0))
-    return replace(network, normaliser=tensors["normaliser"], unknown_penalty=penalty)
+    return replace(
+        network,
+        normaliser=tensors["normaliser"],
+        unknown_penalty=float(tensors.get("unknown_penalty", 0)),
+        is_pretrained="is_pretrained" in tensors,
+    )

@@ -24,11 +24,12 @@ class _RowRule:
 
     rate: float  # as a multiple of the learning rate
     damping: float  # where an accumulator starts: weak gradients move a new row only a little
+    spared: float = 1.0  # the factor of the rate for pretrained rows, which a full step would erase
 
 
 _ROW_RULES = {
-    "embeddings": _RowRule(100, 0.003),
-    "output": _RowRule(18, 0.01),
+    "embeddings": _RowRule(100, 0.003, 0.25),
+    "output": _RowRule(18, 0.01, 0.33),
     "output_bias": _RowRule(25, 0.3),
 }
 _OUTPUT_LAYER = ("output", "output_bias")
@@ -121,7 +122,9 @@ class Update:
                 gradient = gradient.clamp(-self._clip, self._clip)
             if name in rows:
                 sums = self.state[f"{k}.{name}.square"]
-                _adagrad(tensor, sums, touched, gradient, rate * _ROW_RULES[name].rate)
+                rule = _ROW_RULES[name]
+                factor = rule.rate * (rule.spared if self._network.is_pretrained else 1)
+                _adagrad(tensor, sums, touched, gradient, rate * factor)
             else:
                 moments = (self.state[f"{k}.{name}.{part}"] for part in ("mean", "square", "steps"))
                 dense.append((tensor, gradient.contiguous(), *moments))

@@ -1,7 +1,7 @@
 """Which words a joint model knows, and how many of them it looks at."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,6 +75,15 @@ class JointVocabulary:
     target: WordList
     order: int  # target words, the predicted one included
     source_window: int  # source words on each side of the affiliated one
+
+    @classmethod
+    def union(cls, vocabularies: Sequence["JointVocabulary"]) -> "JointVocabulary":
+        """The words of all, with the windows of the first."""
+        return replace(
+            vocabularies[0],
+            source=WordList.union([vocabulary.source for vocabulary in vocabularies]),
+            target=WordList.union([vocabulary.target for vocabulary in vocabularies]),
+        )
 
     @property
     def inputs(self) -> int:

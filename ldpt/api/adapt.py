@@ -123,6 +123,7 @@ def adapt(
     devs = [seeds.corpora[k] for k in seeds.devs.values() if not no_tune and not seeds.names[1:]]
     joiner = Joiner.of(teacher, dev_drafts, devs, seeds.options, resources.threads)
     inputs = [*seeds.files, *settings.language_models.files, *files_of(dev_drafts)]
+    inputs += joint_stage.encoder.files if joint_stage and joint_stage.encoder else []
     named = "" not in seeds.names
     build = partial(_build, resources=resources, tunes=not (no_tune or no_lm))
 
@@ -185,7 +186,8 @@ def _build(
         for domain, weights, lms in zip(sets.domains, learnt, general.result(), strict=True):
             folder, root = draft / domain.name, output / domain.name
             text = HeldOutText.of_domain(read, domain, range(len(sets.mix)))
-            counts_again = tunes and text.is_of_seed and bool(joiner or not text.too_small)
+            tries = tunes or bool(joint and settings.language_models.wanted)
+            counts_again = tries and text.is_of_seed and bool(joiner or not text.too_small)
             is_last = domain is sets.domains[-1] and not counts_again
             manifest = writer.write(domain, weights, lms, is_last=is_last)
             write_memory(job, seeds.given, read, domain.name, folder)
@@ -194,9 +196,10 @@ def _build(
                 new = joint.added_to(new, output, job, read, domain, weights.weights)
             sources = stored_phrases(job, text) if counts_again and not keep else None
             trial = partial(writer.write_without_held_out, domain, weights, lm_side, sources)
-            tuning = Tuning(text, resources.threads, trial if counts_again else None, unadapted)
+            again = trial if counts_again else None
+            tuning = Tuning(text, resources.threads, again, unadapted if tunes else None, tunes)
             own = joiner and joiner.for_domain(seeds, domain.name)
-            manifests[domain.name] = finish(job, new, root, tuning if tunes else None, own, keep)
+            manifests[domain.name] = finish(job, new, root, tuning if tries else None, own, keep)
     return manifests
 
 

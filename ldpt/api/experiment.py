@@ -30,6 +30,7 @@ def experiment(
     configs: Mapping[str, StrPath] | None = None,
     nnjm: Mapping[str, StrPath] | None = None,
     nnjm_preset: str = "default",
+    nnjm_vectors: StrPath | None = None,
     nnjm_embedding: int | None = None,
     nnjm_hidden: int | None = None,
     nnjm_epochs: int | None = None,
@@ -63,7 +64,7 @@ def experiment(
     check_choice("--preset", preset, PRESETS)
     if preset == "best":
         names = list(dict.fromkeys(map(with_best_features, names)))
-    sizes = JointSettings(nnjm_preset, nnjm_embedding, nnjm_hidden, nnjm_epochs)
+    sizes = JointSettings(nnjm_preset, nnjm_embedding, nnjm_hidden, nnjm_epochs, nnjm_vectors)
     if own.lack_joint_models(names):
         sizes.check()
     for ini in own.inis.values():

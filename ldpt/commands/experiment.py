@@ -58,6 +58,7 @@ def _named(_context: click.Context, _option: click.Parameter, values: tuple[str,
     default="default",
     help="Of joint models trained here: follow the amount of text, or Durrani et al. 2016.",
 )
+@click.option("--nnjm-vectors", metavar="MODEL", help="A pretrained encoder for their words.")
 @click.option("--nnjm-embedding", type=int, help="The numbers in their word vectors.")
 @click.option("--nnjm-hidden", type=int, help="Their hidden units.")
 @click.option("--nnjm-epochs", type=int, help="Their most epochs.")

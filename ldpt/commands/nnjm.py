@@ -16,13 +16,15 @@ from ldpt.nnjm import settings
 
 
 def _option(flag: str, name: str) -> Callable[[Any], Any]:
-    """The option for a field of `Shape` or `Training`, or for `preset` or `device`."""
+    """The option for a field of `Shape` or `Training`, or for `preset`, `vectors` or `device`."""
     if name == "preset":
         return click.option(
             flag, type=click.Choice(settings.PRESETS), default="default", help=_PRESET
         )
     if name == "device":
         return click.option(flag, default="auto", help=_DEVICE)
+    if name == "vectors":
+        return click.option(flag, metavar="MODEL", help=_VECTORS)
     text, value = (_SHAPE | _TRAINING)[name], _PAPER[name]
     if name in _BY_PRESET:
         return click.option(flag, type=type(value), help=f"{text}  [default: by the preset]")
@@ -60,6 +62,7 @@ _BY_PRESET = {"embedding", "hidden", "unknown_penalty"} | _TRAINING.keys() - {
     "random_seed",
 }
 _PRESET = "`default` follows the amount of text and the device; `paper` is Durrani et al. 2016."
+_VECTORS = "Take word vectors from this encoder: a folder, or a name on the Hugging Face hub."
 _DEVICE = "cpu, cuda, cuda:N, or auto: a GPU if any."
 
 _models = click.argument("models", nargs=-1, required=True, metavar="MODEL...")
@@ -75,7 +78,7 @@ _further = options.together(
     click.option("--in-domain", required=True, metavar="CORPUS", help="The pairs to train on."),
     _dev,
     options.output_folder,
-    _settings("preset", *_TRAINING),
+    _settings("preset", "vectors", *_TRAINING),
     _reading,
 )
 
@@ -119,7 +122,7 @@ def command() -> None:
 )
 @click.option("--in-model", metavar="MODEL", help="An in-domain model, for --ndam.")
 @click.option("--out-model", metavar="MODEL", help="An out-of-domain model, for --ndam v2.")
-@_settings("preset", *_SHAPE, *_TRAINING)
+@_settings("preset", "vectors", *_SHAPE, *_TRAINING)
 @_reading
 def train(**arguments: Any) -> None:
     """Train a joint model on the concatenated corpora.

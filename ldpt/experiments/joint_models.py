@@ -1,5 +1,7 @@
 """The joint models that Durrani et al. 2016 compare. Each is trained when it is first needed."""
 
+import os
+import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ from ldpt import nnjm
 from ldpt.experiments.task import ExperimentTask
 from ldpt.nnjm.defaults import JointOptions, Workload
 from ldpt.runtime.errors import needs_extra
+from ldpt.runtime.files import StrPath
 from ldpt.runtime.progress import log
 
 
@@ -19,12 +22,14 @@ class JointSettings:
     embedding: int | None
     hidden: int | None
     epochs: int | None
+    vectors: StrPath | None = None
 
     def check(self) -> None:
         """Fail now, rather than after hours of other work."""
         JointOptions.of(asdict(self))
         with needs_extra("nnjm", "Training a joint model"):
-            import torch  # noqa: F401
+            from ldpt.nnjm.encoder import Encoder
+        Encoder.named(self.vectors)
 
     def further(self) -> dict[str, Any]:
         """The keywords for fine-tuning and fusing the models that these settings made."""
@@ -34,6 +39,8 @@ class JointSettings:
     def __str__(self) -> str:
         sizes = (self.embedding, self.hidden, self.epochs)
         name = "-".join("auto" if size is None else str(size) for size in sizes)
+        if self.vectors is not None:
+            name += f"-{zlib.crc32(os.fsencode(self.vectors)):08x}"
         return name if self.preset == "default" else f"{self.preset}-{name}"
 
 

@@ -14,6 +14,7 @@ from ldpt.text.compatibility import check_tokens
 from ldpt.text.preprocessing import Preprocessing
 
 EXPORT_FOLDER = "nplm"  # where `adapt --nnjm` puts the joint model for Moses
+ADAPTED_WEIGHT = 0.2  # at which it starts there
 
 
 def with_joint_models(
@@ -21,6 +22,7 @@ def with_joint_models(
     exports: Sequence[StrPath],
     place: Spelling,
     preprocessing: Preprocessing | None = None,
+    weight: float | None = None,
 ) -> Ini:
     """Put exported joint models in place of the ini's BilingualNPLM features.
 
@@ -31,7 +33,7 @@ def with_joint_models(
     from ldpt.nnjm.nplm import MODEL_FILE, Files
 
     ini, features = ini.without("BilingualNPLM"), []
-    weight = new_weight(ini)
+    weight = weight or new_weight(ini)
     for export in exports:
         if Path(export).is_dir() and not Path(export, MODEL_FILE).exists():
             raise InputError(

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from huggingface_hub import snapshot_download
 from torch import Tensor, nn
 from transformers.modeling_outputs import BaseModelOutput
 
 from ldpt.runtime.errors import LdptError
+from ldpt.runtime.hub import model_folder
 from ldpt.runtime.kernels import Array
 from ldpt.teacher.languages import direction
 from ldpt.teacher.pieces import PieceVocabulary
@@ -29,7 +29,11 @@ class Teacher:
         self, name: str, revision: str | None, languages: Sequence[str], *, download: bool
     ) -> None:
         is_folder = Path(name).is_dir()
-        folder = Path(name).resolve() if is_folder else _snapshot(name, revision, download)
+        try:
+            folder = model_folder(name, "teacher", revision, download=download)
+        except FileNotFoundError:
+            fix = f"Add --teacher {name} once to download it, or do without it: --no-teacher."
+            raise LdptError(f"the teacher {name} is not on this machine", fix) from None
         self.name = str(folder) if is_folder else name
         self.revision = None if is_folder else folder.name
         transformers.logging.disable_progress_bar()
@@ -179,28 +183,3 @@ def _quantise(model: nn.Module) -> None:
         for name, child in module.named_children():
             if isinstance(child, nn.Linear):
                 setattr(module, name, _Int8Linear(child))
-
-
-def _snapshot(name: str, revision: str | None, download: bool) -> Path:
-    """The folder in the hub's cache that has a model's settings, vocabulary and weights."""
-    if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name):
-        fix = "Give --teacher with its folder or its name on the Hugging Face hub."
-        raise LdptError(f"the teacher's folder {name} does not exist", fix)
-    try:
-        for weights in ("model*.safetensors", "pytorch_model*.bin"):
-            wanted = ["*.json", "*.model", "*.spm", weights]
-            found = snapshot_download(
-                name, revision=revision, allow_patterns=wanted, local_files_only=not download
-            )
-            if any(Path(found).glob(weights)):
-                break
-        return Path(found)
-    except Exception as error:  # of the hub, the network or the disk
-        if not download:
-            fix = f"Add --teacher {name} once to download it, or do without it: --no-teacher."
-            raise LdptError(f"the teacher {name} is not on this machine", fix) from None
-        raise LdptError(
-            f"the teacher {name} is no folder, and the Hugging Face hub did not give it "
-            f"({type(error).__name__})",
-            "Check the name and the connection, or give the folder of a model.",
-        ) from None

@@ -33,6 +33,7 @@ from ldpt.tables.text.word_tables import write_word_tables
 from ldpt.translation.confidence import ConfidenceModel
 from ldpt.tuning.dev_set import HeldOutText
 from ldpt.tuning.joining.joiner import LEAST_PASSAGES, Joiner, summary_lines
+from ldpt.tuning.joint_verdict import joint_verdict, verdict_line
 from ldpt.tuning.pruned_model import prune_in_place, size_line
 from ldpt.tuning.rounds import tune_weights
 
@@ -45,6 +46,7 @@ _STEPS = {  # what the summary calls the stages of `--timings`
     "the other translator": "^joining$",
     "tables and language models": "",
 }
+_JOINT = "BilingualNPLM"
 _SHORTEST_STAGE = 0.5  # seconds; the summary names no shorter one
 
 
@@ -67,6 +69,7 @@ class Tuning:
     without_held_out: Callable[[Path], Manifest] | None = None
     # What the user had before: a system, or a manifest that reads other columns of the new tables.
     before: Callable[[Manifest], System | Manifest] | None = None
+    keeps_weights: bool = True  # False if tuning is only to show what a joint model adds
 
 
 class _Trial(NamedTuple):
@@ -76,6 +79,10 @@ class _Trial(NamedTuple):
     word_tables: Path  # their folder
     before: System | None
     pruned: Ini | None
+
+    def without_joint_model(self) -> "_Trial":
+        pruned = self.pruned and self.pruned.without(_JOINT)
+        return _Trial(self.ini.without(_JOINT), self.word_tables, None, pruned)
 
 
 def finish(
@@ -110,10 +117,19 @@ def finish(
         summary["tuning"] = {"skipped": obstacle or text.too_small}
         if trial and not text.too_small:
             weights, summary["tuning"] = _tuned(job, trial, tuning)
-            ini, trial = (
-                ini.with_weights(weights),
-                trial._replace(ini=trial.ini.with_weights(weights)),
-            )
+            if "nnjm" in summary:
+                plain = trial.without_joint_model()
+                own, found = _tuned(job, plain, tuning)
+                summary["nnjm"] |= joint_verdict(summary["nnjm"], summary["tuning"], found)
+                if not summary["nnjm"]["is_used"]:
+                    found["scores"] = summary["tuning"]["scores"] | found["scores"]
+                    ini, trial, weights = ini.without(_JOINT), plain, own
+                    summary["tuning"] = found
+            if tuning.keeps_weights:
+                ini = ini.with_weights(weights)
+                trial = trial._replace(ini=trial.ini.with_weights(weights))
+        if not tuning.keeps_weights:
+            del summary["tuning"]
     if joiner:
         with job.timed("joining"):
             system = (trial.ini, trial.word_tables) if trial else (ini, new.folder)
@@ -252,6 +268,8 @@ def say_what_was_made(manifest: Manifest, output: StrPath) -> None:
     elif tuning:
         defaults = "" if manifest.command == "rewrite" else " are defaults and"
         lines.append(f"The weights{defaults} were not tuned, as {tuning['skipped']}.")
+    if joint := manifest.summary.get("nnjm"):
+        lines.append(verdict_line(joint))
     if sizes := manifest.summary.get("pruning"):
         lines.append(size_line(sizes))
     lines += summary_lines(manifest.summary.get("joining", {}))

@@ -24,7 +24,6 @@ def finetune(
     return train_further(
         "finetune",
         [opened],
-        opened.network,
         keywords,
         in_domain=in_domain,
         dev=dev,

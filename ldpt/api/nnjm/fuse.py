@@ -7,7 +7,6 @@ from ldpt.corpus.options import Corpus
 from ldpt.joint.further_training import train_further
 from ldpt.joint.keywords import FurtherTrainingKeywords
 from ldpt.joint.opening import open_several
-from ldpt.nnjm.fusion import side_by_side
 from ldpt.nnjm.storage import JointModel
 from ldpt.runtime.files import StrPath
 
@@ -30,7 +29,6 @@ def fuse(
     return train_further(
         "fuse",
         opened,
-        side_by_side([model.network for model in opened], [model.name for model in opened]),
         keywords,
         in_domain=in_domain,
         dev=dev,

@@ -16,6 +16,7 @@ from ldpt.joint.opening import OpenedModel, open_model
 from ldpt.joint.writing import writing_model
 from ldpt.nnjm import methods
 from ldpt.nnjm.defaults import JointOptions
+from ldpt.nnjm.encoder import Encoder
 from ldpt.nnjm.examples import seed_vocabulary, training_examples
 from ldpt.nnjm.ndam import Ndam
 from ldpt.nnjm.settings import NDAM_VERSIONS
@@ -44,11 +45,13 @@ def train(
 
     `weights` has a number for each line of the corpora: how often an epoch shows that pair.
     `ndam` weighs each example by `in_model` ("v1"), or by it and `out_model` ("v2").
+    `vectors` is a pretrained encoder, by folder or hub name, whose word vectors it starts from.
     Sizes and training settings that are not given follow the amount of text and the device, or
     with `preset="paper"` are those of Durrani et al. 2016.
     """
     check_keywords(NewModelKeywords, keywords)
     options, ndam_models = JointOptions.of(keywords), _ndam_models(ndam, in_model, out_model)
+    encoder = Encoder.named(options.vectors)
     given = as_corpora(corpora)
     seed, everything = len(given), [*given, in_domain, *([] if dev is None else [dev])]
     files = [weights] if isinstance(weights, str | os.PathLike) else []
@@ -58,7 +61,7 @@ def train(
         ndam_models,
         keywords,
         force=force,
-        other_inputs=files,
+        other_inputs=[*files, *(encoder.files if encoder else ())],
         has_dev=dev is not None,
     ) as out:
         workspace = out.workspace
@@ -80,10 +83,10 @@ def train(
             ndam=Ndam.of(named, vocabulary, text.device) if named else None,
         )
         sample = task.dev or workspace.examples(vocabulary, seed)
-        network = methods.untrained(task, shape)
+        network = methods.untrained(task, shape, encoder)
         finished = methods.trained(network, task, sample, workspace.group, out.checkpoint)
         recorded = asdict(shape) | asdict(settings) | {"ndam": ndam, "weights": weights is not None}
-        model = out.write(finished, "train", recorded)
+        model = out.write(finished, "train", recorded | {"vectors": options.vectors})
     out.checkpoint.unlink(missing_ok=True)
     return model
 

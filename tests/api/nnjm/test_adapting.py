@@ -1,8 +1,9 @@
 """`ldpt adapt --nnjm`."""
 
+import numpy as np
 import pytest
 import torch
-from joint_tasks import LEAST_PERPLEXITY, QUICK, READING, TINY
+from joint_tasks import QUICK, READING, TINY, write_pairs
 
 import ldpt
 from ldpt import LdptError, SettingsError, nnjm
@@ -11,24 +12,49 @@ from ldpt.moses.ini import Ini
 from ldpt.nnjm import training
 
 TABLES = {"no_lm": True, "max_phrase_length": 1, "iterations": 1} | READING
+FLAGS = ["-s", "xx", "-t", "yy", "--threads", 1, "--max-phrase-length", 1, "--lm-order", 2]
+FLAGS += ["--no-osm", "--nnjm", "--nnjm-embedding", 8, "--nnjm-hidden", 32, "--nnjm-epochs", 3]
+FLAGS += ["--nnjm-learning-rate", 0.02]
 
 
-def test_the_dev_winner_is_exported_and_named_in_the_ini(task, tmp_path, run):
-    output, flags = tmp_path / "model", ["-s", "xx", "-t", "yy", "--threads", 1, "--nnjm"]
-    flags += ["--nnjm-embedding", 8, "--nnjm-hidden", 32, "--nnjm-epochs", 2]
-    flags += ["--nnjm-learning-rate", 0.02, "--max-phrase-length", 1, "--lm-order", 2]
-    corpora = [task / "mix", "--in-domain", task / "seed", "--dev", task / "dev"]
-    result = run("adapt", *corpora, *flags, "-o", output)
+def write_task(folder, translation):
+    """Corpora in which a source word becomes translation(word, the second word after it)."""
+    random = np.random.default_rng(0)
+    for name, count in {"mix": 600, "seed": 400, "dev": 60}.items():
+        pairs = []
+        for words in random.integers(6, size=(count, 7)).tolist():
+            target = map(translation, words, [*words[2:], 0, 0])
+            links = " ".join(f"{i}-{i}" for i in range(7))
+            pairs.append((" ".join(f"s{word}" for word in words), " ".join(target), links))
+        write_pairs(folder / name, pairs)
+    return [folder / "mix", "--in-domain", folder / "seed", "--dev", folder / "dev"]
+
+
+@pytest.mark.parametrize("tuning", [[], ["--no-tune"]])
+def test_a_model_that_does_not_gain_is_left_out(tmp_path, run, tuning):
+    corpora, output = write_task(tmp_path, lambda word, _: f"a{word}"), tmp_path / "model"
+    said = run("adapt", *corpora, *FLAGS, *tuning, "-o", output).stderr
+    assert "adds +0.00 BLEU" in said and "left out of the system" in said
+    assert "BLM0" not in (output / "moses.ini").read_text()
+    summary = ldpt.load(output).manifest.summary
+    assert not summary["nnjm"]["is_used"] and ("tuning" in summary) == (not tuning)
+    assert ldpt.translate(["s1 s2"], config=output) == ["a1 a2"]
+    assert Ini.read(ldpt.ini(output, nnjm=output / "nplm")).of_type("BilingualNPLM")
+
+
+def test_a_model_that_gains_is_exported_and_named_in_the_ini(tmp_path_factory, tmp_path, run):
+    task, output = tmp_path_factory.mktemp("far"), tmp_path / "model"
+    corpora = write_task(task, lambda word, later: f"{'ab'[later % 2]}{word}")
+    result = run("adapt", *corpora, *FLAGS, "-o", output)
 
     summary = ldpt.load(output).manifest.summary["nnjm"]
-    found = summary["dev_perplexity"]
-    gains = summary["dev_bleu_gain"]
-    assert list(gains) == ["fine-tuning", "fusion"]
-    assert gains[summary["method"]] > max(gains.values()) - 0.1
+    assert summary["is_used"] and summary["dev_bleu_gain"][summary["method"]] > 30
+    assert "and is in the system" in result.stderr
+    assert ldpt.translate(["s1 s2 s3 s4"], config=output) == ["b1 a2 a3 a4"]
     for model in (output, output / "nnjm"):  # by way of the ini, and the trainable model
         scores = nnjm.score(model, task / "dev", **READING)
-        assert scores.perplexity == pytest.approx(found[summary["method"]], rel=1e-4)
-    assert scores.perplexity < 1.25 * LEAST_PERPLEXITY
+        found = summary["dev_perplexity"][summary["method"]]
+        assert scores.perplexity == pytest.approx(found, rel=1e-4)
     (feature,) = Ini.read(output).of_type("BilingualNPLM")
     assert feature.option("path") == str(output / "nplm/model.nplm")
     assert "more memory" in result.stderr
@@ -65,6 +91,17 @@ def test_after_divergence_a_second_run_keeps_what_was_learnt(task, tmp_path, mon
     assert seed_examples == trained[1] != mix_examples == trained[3]
     assert nnjm.score(model.path, task / "test", **READING).perplexity < 10
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_the_papers_preset_fuses_a_tower_of_the_seed_and_one_of_the_mix(task, tmp_path, caplog):
+    settings = TINY | QUICK | {"epochs": 1, "preset": "paper"}
+    corpora = {"in_domain": task / "seed", "dev": task / "dev"}
+    with caplog.at_level("INFO", "ldpt"):
+        model = ldpt.adapt(task / "mix", output=tmp_path / "m", nnjm=settings, **corpora, **TABLES)
+    summary = model.manifest.summary["nnjm"]
+    found = summary["dev_perplexity"]
+    assert summary["method"] == "fusion" and found["fusion"] < found["mix"]
+    assert "could not be measured" in caplog.text  # without a language model
 
 
 @pytest.mark.parametrize(
