@@ -13,7 +13,7 @@ from ldpt import LdptError, nnjm
 from ldpt.nnjm.encoder import Encoder
 from ldpt.nnjm.storage import StoredModel
 
-WORDS = 120  # source word n is "le" if n is even, and else "la". Only the encoder knows which it is
+WORDS = 1500  # source word n is "le" if n is even, and else "la". Only the encoder knows which
 MATRIX = "encoder.embeddings.word_embeddings.weight"
 SETTINGS = TINY | QUICK | READING | {"translation_noise": 0}
 
@@ -37,12 +37,12 @@ def pairs_of(words, count, seed):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """`seen` has the first 80 words. `seed` lists the others too, and `unseen` only those."""
+    """`seen` has the first 1,400 words. `seed` lists the others too, and `unseen` only those."""
     folder = tmp_path_factory.mktemp("vectors")
     write_encoder(folder / "encoder")
-    write_pairs(folder / "seen", pairs_of(range(80), 600, 0))
-    write_pairs(folder / "seed", pairs_of(range(WORDS), 300, 1))
-    write_pairs(folder / "unseen", pairs_of(range(80, WORDS), 100, 2))
+    write_pairs(folder / "seen", pairs_of(range(1400), 600, 0))
+    write_pairs(folder / "seed", pairs_of(range(WORDS), 4000, 1))
+    write_pairs(folder / "unseen", pairs_of(range(1400, WORDS), 100, 2))
     return folder
 
 
@@ -54,12 +54,12 @@ def test_words_without_examples_are_known_by_their_vectors_also_in_the_export(fo
     common = SETTINGS | {"in_domain": folder / "seed", "epochs": 4}
     plain = nnjm.train(folder / "seen", output=tmp_path / "plain", **common)
     model = nnjm.train(folder / "seen", output=tmp_path / "m", vectors=folder / "encoder", **common)
-    assert perplexity(plain, folder) > 1.9 and perplexity(model, folder) < 1.75  # a guess has 2
+    assert perplexity(plain, folder) > 1.9 and perplexity(model, folder) < 1.3
     assert StoredModel.read(model.path).networks[0].is_pretrained
     assert not StoredModel.read(plain.path).networks[0].is_pretrained
 
     export = PlainNplm(nnjm.export(model, output=tmp_path / "export"))
-    values, true = export.values("s100 s101 s103", "le la la")
+    values, true = export.values("s1400 s1401 s1403", "le la la")
     assert values.argmax(1).tolist() == true
 
 
