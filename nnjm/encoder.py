@@ -1,5 +1,6 @@
 """Word vectors from a pretrained encoder. Only its tokeniser and embedding matrix are read."""
 
+import json
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import torch
 from safetensors import safe_open
 from torch import Tensor
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import embedding_bag, normalize
 
 from ldpt.runtime.errors import LdptError, needs_extra
 from ldpt.runtime.files import StrPath
@@ -20,6 +21,7 @@ _MATRICES = (
     "embed_tokens.weight",
     "tok_embeddings.weight",
 )
+_LEAST_SPELT = 0.25  # of a vocabulary
 _LAST_PIECE = 0.5  # its further weight: it tells the inflection
 
 
@@ -32,7 +34,9 @@ class Encoder:
 
             folder = model_folder(str(name), "encoder")
         try:
-            self._tokeniser = Tokenizer.from_str((folder / "tokenizer.json").read_text("utf-8"))
+            self._tokeniser = Tokenizer.from_str(
+                text := (folder / "tokenizer.json").read_text("utf-8")
+            )
             self._matrix = _embedding_matrix(folder)
             if max(self._tokeniser.get_vocab().values()) >= len(self._matrix):
                 raise ValueError("its tokeniser has more pieces than its embedding matrix")
@@ -43,6 +47,11 @@ class Encoder:
                 "FacebookAI/xlm-roberta-base.",
             ) from None
         self._tokeniser.no_padding()
+        self._name = name
+        model = json.loads(text)["model"]
+        self._unknown = model.get(
+            "unk_id", self._tokeniser.token_to_id(model.get("unk_token") or "")
+        )
         self.files = [folder / "tokenizer.json"]
 
     @classmethod
@@ -53,19 +62,33 @@ class Encoder:
         """[words, dimensions]: the mean of each word's pieces, centred and of length 1.
 
         A word is also tried with a capital, as lower-case text hides its names and German nouns.
+        One that the encoder cannot spell gets zeros.
         """
         plain = [unescaped(word) for word in words]
         forms = (
             self._tokeniser.encode_batch_fast(own, add_special_tokens=False)
             for own in (plain, [word[:1].upper() + word[1:] for word in plain])
         )
-        pieces = [min(a.ids, b.ids, key=len) or [0] for a, b in zip(*forms, strict=True)]
+        spelt = (
+            [own.ids for own in both if own.ids and self._unknown not in own.ids]
+            for both in zip(*forms, strict=True)
+        )
+        pieces = [min(own, key=len, default=[]) for own in spelt]
+        is_spelt, pieces = torch.tensor([*map(bool, pieces)]), [*filter(None, pieces)]
+        if len(pieces) < _LEAST_SPELT * len(words):
+            lacking = ", ".join(plain[k] for k in (~is_spelt).nonzero()[-3:, 0])
+            raise LdptError(
+                f"the encoder {self._name} cannot spell most words of this text, such as {lacking}",
+                "Give one that knows both languages, such as FacebookAI/xlm-roberta-base.",
+            )
         rows = self._matrix[torch.tensor([*chain(*pieces)])].float()
         lengths = torch.tensor([*map(len, pieces)])
         ends = lengths.cumsum(0)
         found = embedding_bag(torch.arange(len(rows)), rows, ends - lengths)
         found += _LAST_PIECE * rows[ends - 1]
-        return torch.nn.functional.normalize(found - found.mean(0))
+        vectors = found.new_zeros(len(words), found.shape[1])
+        vectors[is_spelt] = normalize(found - found.mean(0))
+        return vectors
 
 
 def _embedding_matrix(folder: Path) -> Tensor:

@@ -68,6 +68,7 @@ class Files:
     parts: int = 0  # the files beside it that hold the same model in parts (see exporting.py)
     unknown_penalty: float = 0.0  # already subtracted from the biases of the unknown words
     word_bonus: float = 0.0  # already added to all biases
+    is_pretrained: bool = False  # its words began as pretrained vectors
 
     @classmethod
     def find(cls, path: StrPath) -> "Files":
@@ -82,12 +83,13 @@ class Files:
         ngram = read_config(model)["ngram_size"]
         order, window, preprocessing = STOCK_ORDER, (ngram - STOCK_ORDER - 1) // 2, None
         description, parts, penalty, bonus = model.with_name(DESCRIPTION_FILE), 0, 0.0, 0.0
+        is_pretrained = False
         if model.name == MODEL_FILE and description.is_file():
             try:
                 fields = json.loads(description.read_bytes())
                 order, window = int(fields["order"]), int(fields["source_window"])
                 preprocessing = Preprocessing.from_json(fields["preprocessing"])
-                parts = int(fields.get("parts", 0))
+                parts, is_pretrained = int(fields.get("parts", 0)), "is_pretrained" in fields
                 penalty, bonus = (float(fields.get(key, 0)) for key in _SHIFTS)
             except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
                 raise InputError(
@@ -101,6 +103,7 @@ class Files:
             source_window=window,
             preprocessing=preprocessing,
             parts=parts,
+            is_pretrained=is_pretrained,
             unknown_penalty=penalty,
             word_bonus=bonus,
         )
@@ -280,6 +283,7 @@ def write(files: Files, weights: Weights, source: list[str], target: list[str]) 
     description = {
         key: getattr(files, key) for key in ("order", "source_window", "parts", *_SHIFTS)
     }
+    description |= {"is_pretrained": True} if files.is_pretrained else {}
     description["preprocessing"] = files.preprocessing and files.preprocessing.as_json()
     files.path.with_name(DESCRIPTION_FILE).write_text(json.dumps(description, indent=2) + "\n")
 

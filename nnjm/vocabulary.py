@@ -85,6 +85,13 @@ class JointVocabulary:
             target=WordList.union([vocabulary.target for vocabulary in vocabularies]),
         )
 
+    def without_unknown_out(self) -> "JointVocabulary":
+        source, target = (
+            replace(side, known=tuple(word for word in side.known if word != UNKNOWN_OUT))
+            for side in (self.source, self.target)
+        )
+        return replace(self, source=source, target=target)
+
     @property
     def inputs(self) -> int:
         """The words of one context."""

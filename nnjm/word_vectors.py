@@ -27,6 +27,7 @@ def started_from(network: Network, encoder: Encoder) -> Network:
 
     def filled(table: Tensor, scale: float) -> Tensor:
         own = components[: len(table), : table.shape[1]] * scale
+        own = own.where(own.any(1, keepdim=True), table[:, : own.shape[1]])
         return torch.cat((own, table[:, own.shape[1] :]), 1)
 
     rows = {"embeddings": filled(tower.embeddings, _INPUT), "output": filled(tower.output, _OUTPUT)}
@@ -58,4 +59,6 @@ def with_words(network: Network, wider: JointVocabulary, encoder: Encoder) -> Ne
 
     guess("source", [tower.embeddings[len(wider.target) :] for tower in widened.towers])
     guess("target", [table for tower in widened.towers for table in of_target(tower)])
+    for tower, former in zip(widened.towers, network.towers, strict=True):
+        tower.output_bias[0] = former.output_bias[0]  # the new words have their own probabilities
     return widened

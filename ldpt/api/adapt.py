@@ -197,7 +197,8 @@ def _build(
             sources = stored_phrases(job, text) if counts_again and not keep else None
             trial = partial(writer.write_without_held_out, domain, weights, lm_side, sources)
             again = trial if counts_again else None
-            tuning = Tuning(text, resources.threads, again, unadapted if tunes else None, tunes)
+            tuning = Tuning(text, resources.threads, again, unadapted)
+            tuning = tuning if tunes else replace(tuning, before=None, rounds=0)
             own = joiner and joiner.for_domain(seeds, domain.name)
             manifests[domain.name] = finish(job, new, root, tuning if tries else None, own, keep)
     return manifests

@@ -54,7 +54,7 @@ def update(
             "this is no model of `ldpt adapt`, so it does not hold the text that it was made from",
             "Add in-domain pairs to any other system with `ldpt rewrite`.",
         )
-    if "pruning" in old.manifest.summary:
+    if len(set(old.manifest.summary.get("pruning", {}).get("entries", ()))) > 1:
         raise InputError(
             given.name,
             None,
@@ -108,7 +108,7 @@ def update(
     )
     if known := sum(record.get("skipped", {}).get(KNOWN, 0) for record in read.inputs):
         log.info("%s pairs were in the seed already, and are not counted again.", f"{known:,}")
-    if "nnjm" in manifest.summary:
+    if "nnjm" in manifest.summary and ini.of_type("BilingualNPLM"):
         log.info("The joint model stays as it is. `ldpt nnjm finetune` trains it further.")
     return Model(output)
 

@@ -26,10 +26,14 @@ from ldpt.runtime.jobs import Job
 from ldpt.runtime.kernels import Array
 from ldpt.runtime.progress import log
 from ldpt.system.default_ini import default_ini
-from ldpt.system.joint_features import ADAPTED_WEIGHT, EXPORT_FOLDER, with_joint_models
+from ldpt.system.joint_features import (
+    ADAPTED_WEIGHT,
+    EXPORT_FOLDER,
+    MODEL_FOLDER,
+    with_joint_models,
+)
 from ldpt.tuning.finishing import NewModel
 
-MODEL_FOLDER = "nnjm"
 _OPTION = re.compile(f"--({'|'.join(ADAPT_OPTIONS).replace('_', '-')})")
 
 

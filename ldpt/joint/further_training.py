@@ -50,7 +50,7 @@ def train_further(
         warn_about(workspace.corpora, mix=[0], held_out=[1])
         if encoder:
             own = seed_vocabulary(workspace.text.bitext, workspace.corpora.rows[0], Shape())
-            wider = JointVocabulary.union([network.vocabulary, own])
+            wider = JointVocabulary.union([network.vocabulary, own.without_unknown_out()])
             network = side_by_side([with_words(n, wider, encoder) for n in networks], names)
         seed = workspace.examples(network.vocabulary, 0, ends=True)
         held_out = workspace.examples(network.vocabulary, 1)

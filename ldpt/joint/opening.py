@@ -14,6 +14,7 @@ from ldpt.nnjm.network import Network
 from ldpt.nnjm.storage import StoredModel
 from ldpt.runtime.errors import InputError, LdptError, SettingsError
 from ldpt.runtime.files import StrPath
+from ldpt.system.joint_features import MODEL_FOLDER
 from ldpt.system.system import System
 
 
@@ -42,7 +43,10 @@ def open_model(model: StrPath) -> OpenedModel:
     if (path / DESCRIPTION).is_file():
         return OpenedModel(str(path), [path / DESCRIPTION], StoredModel.read(path))
     if path.suffix == ".ini" or (path / "moses.ini").is_file():
-        files = _named_in(System.open(path), path)
+        system, left_out = System.open(path), path / MODEL_FOLDER
+        if not system.ini.of_type("BilingualNPLM") and (left_out / DESCRIPTION).is_file():
+            return open_model(left_out)
+        files = _named_in(system, path)
     elif path.is_file() or (path / nplm.MODEL_FILE).is_file():
         files = nplm.Files.find(path)
     else:

@@ -69,7 +69,7 @@ class Tuning:
     without_held_out: Callable[[Path], Manifest] | None = None
     # What the user had before: a system, or a manifest that reads other columns of the new tables.
     before: Callable[[Manifest], System | Manifest] | None = None
-    keeps_weights: bool = True  # False if tuning is only to show what a joint model adds
+    rounds: int = ROUNDS  # 0 if the text is only to show what a joint model adds
 
 
 class _Trial(NamedTuple):
@@ -125,10 +125,11 @@ def finish(
                     found["scores"] = summary["tuning"]["scores"] | found["scores"]
                     ini, trial, weights = ini.without(_JOINT), plain, own
                     summary["tuning"] = found
-            if tuning.keeps_weights:
-                ini = ini.with_weights(weights)
-                trial = trial._replace(ini=trial.ini.with_weights(weights))
-        if not tuning.keeps_weights:
+            ini = ini.with_weights(weights)
+            trial = trial._replace(ini=trial.ini.with_weights(weights))
+        elif "nnjm" in summary:
+            summary["nnjm"] |= summary["tuning"]
+        if not tuning.rounds:
             del summary["tuning"]
     if joiner:
         with job.timed("joining"):
@@ -192,10 +193,11 @@ def _tuned(job: Job, trial: _Trial, tuning: Tuning) -> tuple[Weights, dict[str, 
         return Decoder(ini, text.sources, stack=TUNING_STACK, threads=tuning.threads)
 
     with job.timed("tuning"):
-        log.info("Tuning on %s.", text.description)
+        joint = ", with the joint model" * bool(trial.ini.of_type(_JOINT))
+        log.info("%s %s%s.", "Tuning on" if tuning.rounds else "Scoring", text.description, joint)
         system = decoder(trial.ini)
         scores = {"untuned": text.scores(system.translations({}, rows))}
-        tuned = tune_weights(trial.ini, system, text.references, ROUNDS)
+        tuned = tune_weights(trial.ini, system, text.references, tuning.rounds)
         scores["tuned"] = text.scores(found := system.translations(tuned.weights, rows))
         del system
         confidence = ConfidenceModel(trial.ini, trial.word_tables).calibrated(
@@ -268,7 +270,7 @@ def say_what_was_made(manifest: Manifest, output: StrPath) -> None:
     elif tuning:
         defaults = "" if manifest.command == "rewrite" else " are defaults and"
         lines.append(f"The weights{defaults} were not tuned, as {tuning['skipped']}.")
-    if joint := manifest.summary.get("nnjm"):
+    if manifest.command == "adapt" and (joint := manifest.summary.get("nnjm")):
         lines.append(verdict_line(joint))
     if sizes := manifest.summary.get("pruning"):
         lines.append(size_line(sizes))

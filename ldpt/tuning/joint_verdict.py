@@ -3,6 +3,7 @@
 from typing import Any
 
 _LEAST_GAIN = 0.1  # in BLEU on the held-out text
+_BACK = "To use it anyway: ldpt ini MODEL --nnjm MODEL/nplm"
 
 
 def joint_verdict(
@@ -15,9 +16,10 @@ def joint_verdict(
 
 def verdict_line(joint: dict[str, Any]) -> str:
     """A joint model's summary, for people."""
-    if not (gains := joint.get("dev_bleu_gain")):
-        return "What the joint model adds could not be measured. It is in the system."
+    if not (gains := joint["dev_bleu_gain"]):
+        cause = joint.get("skipped", "it has no language model")
+        return f"The joint model is in the system. What it adds could not be measured, as {cause}."
     line = f"The joint model adds {gains[joint['method']]:+.2f} BLEU on the held-out text"
-    if joint.get("is_used", True):
+    if joint["is_used"]:
         return f"{line}, and is in the system."
-    return f"{line}, which is too little: it is left out of the system."
+    return f"{line}, which is too little: it is left out of the system. {_BACK}"

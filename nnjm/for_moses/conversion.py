@@ -33,7 +33,9 @@ def from_nplm(files: nplm.Files) -> Network:
         source_window=files.source_window,
     )
     network = Network.of(vocabulary, weights.activation, (tower,))
-    network = replace(network, unknown_penalty=files.unknown_penalty)
+    network = replace(
+        network, unknown_penalty=files.unknown_penalty, is_pretrained=files.is_pretrained
+    )
     tower.output_bias.add_(network.penalties() - files.word_bonus)  # the file has both folded in
     return network
 

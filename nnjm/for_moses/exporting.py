@@ -44,6 +44,7 @@ def write_export(
         parts=len(parts),
         unknown_penalty=network.unknown_penalty,
         word_bonus=word_bonus,
+        is_pretrained=network.is_pretrained,
     )
     nplm.write(files, *to_nplm(network, unseen))
     for part, named in zip(parts, files.features() if parts else (), strict=True):

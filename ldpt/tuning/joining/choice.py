@@ -14,9 +14,10 @@ from ldpt.tuning.dev_set import HeldOutText
 
 SAFE_WORDS = 3  # a search among phrases rarely breaks the grammar of so few
 _PARTS = 8  # of the text; the spread of their scores gives the standard error
-_DOUBT = 0.5  # standard errors: a lead is taken to be so much less, and a smaller lag is none
+_DOUBT = 0.5  # standard errors: a lead is taken to be so much less
+_NO_LAG = 0.1  # in BLEU or chrF: so little behind a parent counts as level
 _LEAST_GAIN = 0.3  # in BLEU plus chrF; for less, a parent stays
-_GRAMMAR = 8.0  # in BLEU plus chrF: the cost of searching all words. Neither sees a lost verb
+_GRAMMAR = 16.0  # in BLEU plus chrF: the cost of searching all words. Neither sees a lost verb
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +45,8 @@ class Judge:
         scores = np.array([[list(self.scores(t, rows).values()) for rows in parts] for t in trials])
         leads = scores[:, None] - scores[None, : len(parents)]  # [trials, parents, parts, measures]
         lead, doubt = leads.mean(axis=2), _DOUBT * leads.std(axis=2, ddof=1) / np.sqrt(_PARTS)
-        lags = -np.minimum((lead + doubt).min(axis=2), lead.sum(axis=2)).min(axis=1).clip(max=0)
+        whole = np.array([list(self.scores(t).values()) for t in trials])
+        lags = (whole[: len(parents)].max(axis=0) - whole).max(axis=1).clip(min=_NO_LAG)
         merits = (lead - doubt).min(axis=1).sum(axis=1)
         merits -= [_GRAMMAR * self._risk(trial) for trial in trials]
         merits[len(parents) :] -= _LEAST_GAIN

@@ -39,6 +39,7 @@ def test_a_model_that_does_not_gain_is_left_out(tmp_path, run, tuning):
     summary = ldpt.load(output).manifest.summary
     assert not summary["nnjm"]["is_used"] and ("tuning" in summary) == (not tuning)
     assert ldpt.translate(["s1 s2"], config=output) == ["a1 a2"]
+    assert nnjm.score(output, tmp_path / "dev", **READING).perplexity < 2
     assert Ini.read(ldpt.ini(output, nnjm=output / "nplm")).of_type("BilingualNPLM")
 
 
@@ -101,7 +102,7 @@ def test_the_papers_preset_fuses_a_tower_of_the_seed_and_one_of_the_mix(task, tm
     summary = model.manifest.summary["nnjm"]
     found = summary["dev_perplexity"]
     assert summary["method"] == "fusion" and found["fusion"] < found["mix"]
-    assert "could not be measured" in caplog.text  # without a language model
+    assert "could not be measured, as it has no language model" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from safetensors.torch import save_file
 from tokenizers import Tokenizer, models
 
 from ldpt import LdptError, nnjm
+from ldpt.joint.opening import open_model
 from ldpt.nnjm.encoder import Encoder
 from ldpt.nnjm.storage import StoredModel
 
@@ -59,6 +60,7 @@ def test_words_without_examples_are_known_by_their_vectors_also_in_the_export(fo
     assert not StoredModel.read(plain.path).networks[0].is_pretrained
 
     export = PlainNplm(nnjm.export(model, output=tmp_path / "export"))
+    assert open_model(tmp_path / "export").network.is_pretrained
     values, true = export.values("s1400 s1401 s1403", "le la la")
     assert values.argmax(1).tolist() == true
 
@@ -81,6 +83,13 @@ def test_weights_may_be_a_pickle_and_words_are_unescaped(folder, tmp_path):
     pickled = Encoder(write_encoder(tmp_path / "old", torch.save, "pytorch_model.bin"))
     found = Encoder(folder / "encoder").vectors(["s1", "'", "s2"])
     assert torch.equal(pickled.vectors(["s1", "&apos;", "s2"]), found)
+
+
+def test_words_that_the_encoder_cannot_spell_get_no_vector_and_too_many_are_refused(folder):
+    encoder = Encoder(folder / "encoder")
+    assert encoder.vectors(["s1", "猫", "s2"]).any(1).tolist() == [True, False, True]
+    with pytest.raises(LdptError, match=r"cannot spell most words.*猫"):
+        encoder.vectors(["s1", "中", "日", "本", "猫"])
 
 
 class Trap:
