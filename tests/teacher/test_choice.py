@@ -2,6 +2,7 @@
 
 from ldpt.decode.sentence import Translation
 from ldpt.teacher.joining import Way
+from ldpt.teacher.steering import Push
 from ldpt.tuning.joining.choice import Judge, Trial
 
 REFERENCES = [[f"w{k}x{place}" for place in range(20)] for k in range(80)]
@@ -31,6 +32,14 @@ def test_our_search_must_gain_much_to_write_long_sentences():
     large = trial(Way(longest=1000), lambda _: 6)
     assert JUDGE.best([TABLES, TEACHER], [slight]) is TEACHER
     assert JUDGE.best([TABLES, TEACHER], [slight, large]) is large
+
+
+def test_steering_must_gain_more_than_a_little():
+    def steered(better):
+        return trial(Way(push=Push(seed=1)), lambda k: 7 if k < better else 8)
+
+    assert JUDGE.best([TABLES, TEACHER], [steered(8)]) is TEACHER
+    assert JUDGE.best([TABLES, TEACHER], [large := steered(24)]) is large
 
 
 def test_grammar_excuses_no_loss():

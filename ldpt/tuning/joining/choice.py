@@ -18,6 +18,7 @@ _DOUBT = 0.5  # standard errors: a lead is taken to be so much less
 _NO_LAG = 0.1  # in BLEU or chrF: so little behind a parent counts as level
 _LEAST_GAIN = 0.3  # in BLEU plus chrF; for less, a parent stays
 _GRAMMAR = 16.0  # in BLEU plus chrF: the cost of searching all words. Neither sees a lost verb
+_STEERING = 1.0  # and that of steering, which breaks grammar more often than it mends it
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +49,7 @@ class Judge:
         whole = np.array([list(self.scores(t).values()) for t in trials])
         lags = (whole[: len(parents)].max(axis=0) - whole).max(axis=1).clip(min=_NO_LAG)
         merits = (lead - doubt).min(axis=1).sum(axis=1)
-        merits -= [_GRAMMAR * self._risk(trial) for trial in trials]
+        merits -= [_GRAMMAR * self._risk(t) + _STEERING * any(t.way.push) for t in trials]
         merits[len(parents) :] -= _LEAST_GAIN
         return trials[np.lexsort((-merits, lags))[0]]
 
