@@ -1,9 +1,9 @@
 """The joint models that `ldpt adapt --nnjm` trains for one domain, from its seed and the mix.
 
 The default recipe trains a tower on all text, weighted by relevance, and fine-tunes it on the seed
-and the most relevant pairs of the mix. Its fusion sets a tower of the mix beside that one. The
-preset `paper` is NFM-I as Durrani et al. 2016 train it: a tower of the seed and one of the
-unweighted mix, fused on the seed.
+and the most relevant pairs of the mix. With a large seed, it fuses that tower with a broad one of
+the mix. The preset `paper` is NFM-I as Durrani et al. 2016 train it: a tower of the seed and one of
+the unweighted mix, fused on the seed.
 """
 
 from collections.abc import Callable
@@ -37,6 +37,7 @@ from ldpt.runtime.progress import log
 _EPOCH_PAIRS = 1_000_000  # Durrani et al. 2016 gained nothing from more (footnote 6)
 _REPLAY = 2  # the most words of the mix in fine-tuning and fusion, for each word of the seed
 _STOPPING_WORDS = 6_000  # of the dev set; on a CPU, all of it can cost more than an epoch
+_FUSION_WORDS = 75_000  # of the seed; with fewer, fusion gained no dev BLEU over fine-tuning
 _OUT_EPOCHS, _FUSION_EPOCHS = 2, 3  # the most; beside a fine-tuned tower, more gain little
 
 _Weights = NDArray[np.float64]
@@ -73,10 +74,15 @@ class Recipe:
     def models(self) -> dict[str, FinishedModel]:
         """Run the steps. The last model is the result."""
         general = self.general()
-        if not self._is_paper:
-            return {"mix": general, "fine-tuning": self.fine_tuned(general.networks[0])}
-        towers = {"in-domain": self.second_tower(), "mix": general}
-        return towers | {"fusion": self.fused([tower.networks[0] for tower in towers.values()])}
+        if self._is_paper:
+            found = towers = {"in-domain": self.second_tower(), "mix": general}
+        else:
+            found = {"mix": general, "fine-tuning": self.fine_tuned(general.networks[0])}
+            if self.text.workload(self.domain.seed).words < _FUSION_WORDS:
+                return found
+            towers = {"fine-tuning": found["fine-tuning"], "out-of-domain": self.second_tower()}
+        fusion = self.fused([tower.networks[0] for tower in towers.values()])
+        return found | towers | {"fusion": fusion}
 
     def general(self) -> FinishedModel:
         """A tower of all text; under `paper`, of the mix."""

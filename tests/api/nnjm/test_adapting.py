@@ -9,7 +9,7 @@ import ldpt
 from ldpt import LdptError, SettingsError, nnjm
 from ldpt.api.demo import tiny_fusion
 from ldpt.moses.ini import Ini
-from ldpt.nnjm import training
+from ldpt.nnjm import recipes, training
 
 TABLES = {"no_lm": True, "max_phrase_length": 1, "iterations": 1} | READING
 FLAGS = ["-s", "xx", "-t", "yy", "--threads", 1, "--max-phrase-length", 1, "--lm-order", 2]
@@ -37,19 +37,23 @@ def test_a_model_that_does_not_gain_is_left_out(tmp_path, run, tuning):
     assert "adds +0.00 BLEU" in said and "left out of the system" in said
     assert "BLM0" not in (output / "moses.ini").read_text()
     summary = ldpt.load(output).manifest.summary
+    assert summary["nnjm"]["method"] == "fine-tuning"
     assert not summary["nnjm"]["is_used"] and ("tuning" in summary) == (not tuning)
     assert ldpt.translate(["s1 s2"], config=output) == ["a1 a2"]
     assert nnjm.score(output, tmp_path / "dev", **READING).perplexity < 2
     assert Ini.read(ldpt.ini(output, nnjm=output / "nplm")).of_type("BilingualNPLM")
 
 
-def test_a_model_that_gains_is_exported_and_named_in_the_ini(tmp_path_factory, tmp_path, run):
+def test_a_fusion_that_gains_is_exported_and_named_in_the_ini(
+    tmp_path_factory, tmp_path, run, monkeypatch
+):
+    monkeypatch.setattr(recipes, "_FUSION_WORDS", 400 * 7)
     task, output = tmp_path_factory.mktemp("far"), tmp_path / "model"
     corpora = write_task(task, lambda word, later: f"{'ab'[later % 2]}{word}")
     result = run("adapt", *corpora, *FLAGS, "-o", output)
 
     summary = ldpt.load(output).manifest.summary["nnjm"]
-    assert summary["is_used"] and summary["dev_bleu_gain"][summary["method"]] > 30
+    assert summary["is_used"] and summary["dev_bleu_gain"]["fusion"] > 30
     assert "and is in the system" in result.stderr
     assert ldpt.translate(["s1 s2 s3 s4"], config=output) == ["b1 a2 a3 a4"]
     for model in (output, output / "nnjm"):  # by way of the ini, and the trainable model
