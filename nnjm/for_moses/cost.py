@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ldpt.nnjm import nplm
 
 # Seconds for one source word, on one core of an AMD EPYC with a pop limit of 200. They are fitted
-# to the output of benchmarks/moses_nplm.py.
+# to the output of benchmarks/neural/moses_nplm.py.
 _WITHOUT_MODEL = 1.1e-3
 _PER_FEATURE, _PER_UNIT, _PER_SECOND_LAYER_WEIGHT = 1e-3, 4e-6, 6e-8
 
