@@ -55,9 +55,16 @@ class Trials:
         passages, search = self._text.passages, self._search([])
         moved = [p._replace(draft=passages[k - 2].draft) for k, p in enumerate(passages)]
         strengths = [own[0].links.strength if own else 0 for own in search.drafts(moved)]
-        least = np.quantile(strengths, 1 - _STRAY, weights=self._lengths, method="inverted_cdf")
         drafts = search.drafts(passages)
-        return self._best(drafts, {Way(least_strength=round(float(least), 3)): drafts})
+
+        def guarded(stray: float) -> Choice:
+            least = np.quantile(strengths, 1 - stray, weights=self._lengths, method="inverted_cdf")
+            return self._best(drafts, {Way(least_strength=round(float(least), 3)): drafts})
+
+        choice = guarded(_STRAY)
+        if choice.way.is_used and choice.scores["tables"]["bleu"] > choice.scores["other"]["bleu"]:
+            return guarded(0)  # a draft that is wrongly ignored then costs little
+        return choice
 
     def with_teacher(self, teacher: "Teacher") -> Choice:
         """The best way for a teacher. Each half is steered by a network fitted on the other."""
