@@ -2,7 +2,6 @@
 
 from typing import Any
 
-_LEAST_GAIN = 0.1  # in BLEU on the held-out text
 _BACK = "To use it anyway: ldpt ini MODEL --nnjm MODEL/nplm"
 
 
@@ -11,7 +10,7 @@ def joint_verdict(
 ) -> dict[str, Any]:
     """Further entries for a joint model's summary, from those of tuning with and without it."""
     gain = round(tuned["scores"]["tuned"]["bleu"] - plain["scores"]["tuned"]["bleu"], 2)
-    return {"dev_bleu_gain": {joint["method"]: gain}, "is_used": gain >= _LEAST_GAIN}
+    return {"dev_bleu_gain": {joint["method"]: gain}, "is_used": gain > 0}
 
 
 def verdict_line(joint: dict[str, Any]) -> str:
@@ -22,4 +21,4 @@ def verdict_line(joint: dict[str, Any]) -> str:
     line = f"The joint model adds {gains[joint['method']]:+.2f} BLEU on the held-out text"
     if joint["is_used"]:
         return f"{line}, and is in the system."
-    return f"{line}, which is too little: it is left out of the system. {_BACK}"
+    return f"{line}, so it is left out of the system. {_BACK}"
