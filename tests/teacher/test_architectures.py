@@ -68,7 +68,7 @@ def test_a_teacher_that_talks_nonsense_is_not_used(demo, tiny_teachers, tmp_path
         return (demo / f"{part}.{language}").read_text("utf-8").splitlines()[:count]
 
     caplog.set_level("INFO")
-    (tmp_path / "text").write_text("\n".join(first("test", "es", 10)))
+    (tmp_path / "text").write_text("\n".join(first("test", "es", 4)))
     model = ldpt.rewrite(
         demo / "model",
         in_domain=demo / "law.seed",
