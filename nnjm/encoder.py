@@ -73,7 +73,7 @@ class Encoder:
             [own.ids for own in both if own.ids and self._unknown not in own.ids]
             for both in zip(*forms, strict=True)
         )
-        pieces = [min(own, key=len, default=[]) for own in spelt]
+        pieces: list[list[int]] = [min(own, key=len, default=[]) for own in spelt]
         is_spelt, pieces = torch.tensor([*map(bool, pieces)]), [*filter(None, pieces)]
         if len(pieces) < _LEAST_SPELT * len(words):
             lacking = ", ".join(plain[k] for k in (~is_spelt).nonzero()[-3:, 0])

@@ -11,6 +11,7 @@ import numpy as np
 
 from ldpt.corpus.reading import Corpora
 from ldpt.domains.em.sentence_sets import Domain
+from ldpt.joint.opening import MODEL_FOLDER
 from ldpt.joint.writing import stored_from
 from ldpt.moses.paths import spell
 from ldpt.nnjm.defaults import JointOptions
@@ -29,7 +30,6 @@ from ldpt.system.default_ini import default_ini
 from ldpt.system.joint_features import (
     ADAPTED_WEIGHT,
     EXPORT_FOLDER,
-    MODEL_FOLDER,
     with_joint_models,
 )
 from ldpt.tuning.finishing import NewModel

@@ -14,8 +14,9 @@ from ldpt.nnjm.network import Network
 from ldpt.nnjm.storage import StoredModel
 from ldpt.runtime.errors import InputError, LdptError, SettingsError
 from ldpt.runtime.files import StrPath
-from ldpt.system.joint_features import MODEL_FOLDER
 from ldpt.system.system import System
+
+MODEL_FOLDER = "nnjm"  # where `adapt --nnjm` keeps its joint model
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from ldpt.system.default_ini import free_name
 from ldpt.text.compatibility import check_tokens
 from ldpt.text.preprocessing import Preprocessing
 
-MODEL_FOLDER, EXPORT_FOLDER = "nnjm", "nplm"  # of `adapt --nnjm`: for training, and for Moses
+EXPORT_FOLDER = "nplm"  # where `adapt --nnjm` puts the joint model for Moses
 ADAPTED_WEIGHT = 0.2  # at which it starts there
 
 
