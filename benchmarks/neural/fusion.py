@@ -6,7 +6,7 @@ Models and translations stay in WORK, so a run that was stopped goes on where it
 
 import json
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from statistics import mean
 
@@ -95,7 +95,6 @@ def main(
         for language in model.manifest.languages
     )
 
-    @cache
     def tuned_runs(name: str) -> list[tuple[float, list[str]]]:
         if not (file := work / f"{name}.json").exists():
             ini: Ini = default_ini(model.manifest, model.path.resolve())

@@ -54,7 +54,8 @@ def update(
             "this is no model of `ldpt adapt`, so it does not hold the text that it was made from",
             "Add in-domain pairs to any other system with `ldpt rewrite`.",
         )
-    if len(set(old.manifest.summary.get("pruning", {}).get("entries", ()))) > 1:
+    before, after = old.manifest.summary.get("pruning", {}).get("entries", (0, 0))
+    if after != before:
         raise InputError(
             given.name,
             None,

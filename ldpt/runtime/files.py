@@ -34,11 +34,11 @@ def gzip_member(data: bytes | memoryview, *, tight: bool = False) -> bytes:
 
     With `tight`, a table comes out a seventh smaller, and takes three times as long.
     """
-    from isal import isal_zlib
-    from zlib_ng import zlib_ng
-
     if tight:
+        from zlib_ng import zlib_ng
+
         return zlib_ng.compress(data, 3, wbits=31)
+    from isal import isal_zlib
 
     # ISA-L's fast loop must not see the first bytes: its output would then depend on addresses.
     stream, view = isal_zlib.compressobj(1, wbits=31), memoryview(data)
